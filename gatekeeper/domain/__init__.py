@@ -1,0 +1,1 @@
+"""Types with no input or output."""

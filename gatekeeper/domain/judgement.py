@@ -1,0 +1,99 @@
+"""What a judge is asked, and what it says."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from gatekeeper.domain.rows import Anchor, ToolCall
+
+JudgeKind = Literal["judge", "pairwise"]
+
+
+@dataclass(frozen=True, eq=False)
+class Brief:
+    """The part of the prompt that every question of one criterion shares."""
+
+    kind: JudgeKind
+    rubric: str
+    examples: tuple[Anchor, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """All that the judge sees of one case. It never says which side an answer is from."""
+
+    input: str
+    references: tuple[str, ...]
+    outputs: tuple[str, ...]
+    """One answer, or answers A and B."""
+
+
+@dataclass(slots=True)
+class Completion:
+    """One reply of a chat model."""
+
+    text: str = ""
+    problem: str | None = None
+    """Why the text is no whole answer: a refusal, a cut-off, an error that outlasted the retries."""
+    finish_reason: str | None = None
+    reasoning: str | None = None
+    tool_calls: list[ToolCall] = field(default_factory=list)
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    seconds: float = 0.0
+    request_id: str | None = None
+    fingerprint: str | None = None
+    model: str | None = None
+
+
+@dataclass(slots=True)
+class Judgement:
+    verdict: str | None = None
+    """`pass` or `fail`; `A`, `B` or `tie`; or None, with the cause in `missing`."""
+    reason: str = ""
+    missing: str | None = None
+    lean: float | None = None
+    """From a judge that reads logits: log-odds of pass, or of A. The calibration's threshold makes it a verdict."""
+    raw: str = ""
+    earlier: list[str] | None = None
+    """Unreadable replies that came before this one."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    seconds: float = 0.0
+    request_id: str | None = None
+    fingerprint: str | None = None
+    model: str | None = None
+    cached: bool = False
+
+
+@dataclass(slots=True)
+class Judged:
+    """A judgement with its place in a check."""
+
+    criterion: str
+    subject: Literal["baseline", "candidate", "baseline-first", "candidate-first", "anchor", "anchor-swapped"]
+    key: str
+    """The case's id, or the anchor's key."""
+    repeat: int
+    judgement: Judgement
+    answer_id: str | None = None
+
+
+@dataclass(slots=True)
+class JudgeUse:
+    """The judge's bill."""
+
+    calls: int = 0
+    cached: int = 0
+    """Verdicts that came from the cache."""
+    shared: int = 0
+    """Verdicts that an identical question in the same run supplied."""
+    full_run: int = 0
+    """What grading every answer, and every anchor once, would have taken."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    seconds: float = 0.0
+    model: str | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)
+    """What was really sent, after any parameter that the endpoint refused was dropped."""

@@ -1,0 +1,110 @@
+"""Cases, answers and anchors."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from gatekeeper.domain.text import digest
+
+Label = Literal["pass", "fail", "1", "2", "tie"]
+
+
+@dataclass(slots=True)
+class Case:
+    case_id: str
+    input: Any = ""
+    reference: Any = None
+    """Text, a list of accepted texts, or an object."""
+    segments: dict[str, str] = field(default_factory=dict)
+    metadata: dict[str, Any] | None = None
+    line: int | None = None
+
+
+@dataclass(slots=True)
+class ToolCall:
+    name: str
+    arguments: Any = None
+    """An object, or the raw text when the model's arguments were not JSON."""
+
+
+@dataclass(slots=True)
+class Answer:
+    case_id: str
+    output: str = ""
+    repeat: int = 0
+    error: str | None = None
+    tool_calls: list[ToolCall] | None = None
+    scores: dict[str, float] | None = None
+    latency_s: float | None = None
+    cost: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    metadata: dict[str, Any] | None = None
+    line: int | None = None
+    # What the row itself says of its case. None means that it does not say.
+    input: Any = None
+    reference: Any = None
+    segments: dict[str, str] | None = None
+
+    @property
+    def answer_id(self) -> str:
+        return digest(self.case_id, self.repeat, self.output, self.tool_calls, length=12)
+
+
+@dataclass(frozen=True, slots=True)
+class Missing:
+    """ "Could not score", with its cause."""
+
+    cause: str
+
+
+@dataclass(slots=True)
+class Anchor:
+    """A frozen answer, or pair of answers, with the label that people gave it."""
+
+    input: Any
+    outputs: tuple[str, ...]
+    """One answer, or `output_1` and `output_2`."""
+    label: Label
+    reference: Any = None
+    answer_id: str | None = None
+    labels: tuple[Label, ...] = ()
+    """Each person's own label."""
+    segments: dict[str, str] = field(default_factory=dict)
+    relabel_reason: str | None = None
+    metadata: dict[str, Any] | None = None
+    line: int | None = None
+
+    @property
+    def key(self) -> str:
+        """Names the anchor by what the judge sees of it."""
+        return digest(self.input, self.reference, self.outputs, length=12)
+
+    @property
+    def disputed(self) -> bool:
+        return len(set(self.labels)) > 1
+
+
+@dataclass(slots=True)
+class Provenance:
+    """Where one side's answers came from."""
+
+    source: str
+    """The file's name, or the product in words."""
+    version: str
+    """A hash of the stored answers, or of the product's settings and code."""
+    commit: str | None = None
+    model: str | None = None
+    quantisation: str | None = None
+    prompt_version: str | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)
+    shard: tuple[int, int] | None = None
+
+
+@dataclass(slots=True)
+class Side:
+    """The answers of the baseline or of the candidate."""
+
+    provenance: Provenance
+    answers: list[Answer]
+    notes: list[str] = field(default_factory=list)
+    """What the reader or the runner wants the user to know, such as rows that an importer skipped."""

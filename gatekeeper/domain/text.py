@@ -1,0 +1,30 @@
+"""Turning users' values into text and hashes."""
+
+import hashlib
+import json
+from typing import Any
+
+from pydantic_core import to_json
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, and any other JSON value as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which JSON can spell but UTF-8 cannot. All text passes here on its way in."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def digest(*parts: Any, length: int = 16) -> str:
+    """A hash of JSON values and dataclasses. Stored files hold these, so the encoding must never change."""
+    return hashlib.sha256(to_json(parts)).hexdigest()[:length]
