@@ -1,0 +1,58 @@
+"""The `gatekeeper` command. Each subcommand's module is imported only when it runs."""
+
+import gc
+import sys
+from importlib import import_module
+
+import click
+
+from gatekeeper import __version__
+from gatekeeper.errors import CannotCheck
+
+COMMANDS = {
+    "check": "Run the gate and give one verdict.",
+    "calibrate": "Examine the judge on the anchors, and write its calibration.",
+    "init": "Write a gate that works as it is.",
+    "run": "Ask the product for answers, and store them.",
+    "report": "Show one stored run, or several side by side.",
+    "rescore": "Apply today's scorers and policy to a stored run.",
+    "diagnose": "Say what moved the metric between two stored runs.",
+    "label": "Collect people's blind labels.",
+    "action": "Run the gate as a step of a GitHub workflow.",
+}
+
+
+class LazyCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="gatekeeper")
+def gatekeeper() -> None:
+    """A release gate for LLM products.
+
+    \b
+    Exit codes: 0 pass, 10 block, 11 investigate-judge, 12 review,
+                1 could not check, 2 wrong usage.
+    """
+
+
+def main() -> None:
+    # Nearly everything that a command allocates lives until it ends, so frequent collections find nothing.
+    gc.set_threshold(200_000, 20, 20)
+    try:
+        gatekeeper(prog_name="gatekeeper")
+    except (CannotCheck, OSError) as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(1)

@@ -1,0 +1,26 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+gate_file = click.option(
+    "-c",
+    "--config",
+    "gate_file",
+    type=click.Path(path_type=Path),
+    default="gatekeeper.yaml",
+    show_default=True,
+    metavar="FILE",
+    help="The gate file.",
+)
+tier = click.option("--tier", metavar="NAME", help="Use this tier of the policy in place of the gate's.")
+
+
+def report_format(*more: str) -> Callable[[Function], Function]:
+    choices = click.Choice(["text", "markdown", "json", "html", *more])
+    return click.option("--format", "form", type=choices, default="text", show_default=True, help="Of the report.")

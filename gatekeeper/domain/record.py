@@ -1,0 +1,262 @@
+"""The record of a check or a run. The JSON report is `Record`, key for key. Scores and changes are shares, not points."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from gatekeeper.domain.judgement import Judged, JudgeUse
+from gatekeeper.domain.rows import Answer, Case, Provenance
+
+RECORD_FORMAT = 1
+
+Verdict = Literal["pass", "block", "investigate-judge", "review"]
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "block": 10, "investigate-judge": 11, "review": 12}
+
+ReasonCode = Literal[
+    "contract",
+    "must_pass",
+    "latency",
+    "cost",
+    "judge_uncalibrated",
+    "judge_changed",
+    "judge_inaccurate",
+    "judge_drift",
+    "judge_unreadable",
+    "judge_unstable",
+    "judge_biased",
+    "regression",
+    "segment_regression",
+    "inconclusive",
+    "unpaired",
+    "gate_changed",
+    "budget",
+    "grader_hacking",
+]
+
+
+@dataclass(slots=True)
+class Reason:
+    code: ReasonCode
+    message: str
+    """One plain sentence. It can quote users' text."""
+    verdict: Verdict
+    """What this reason alone would give."""
+    criterion: str | None = None
+
+
+@dataclass(slots=True)
+class Step:
+    name: Literal["contracts", "judge", "stability", "comparison", "segments", "evidence"]
+    status: Literal["ok", "failed", "doubt", "skipped"]
+    summary: str
+
+
+@dataclass(slots=True)
+class Failure:
+    case_id: str
+    reason: str
+    line: int | None = None
+    """In `Record.cases_file`."""
+
+
+@dataclass(slots=True)
+class ContractResult:
+    name: str
+    n: int
+    failed: int
+    failures: list[Failure]
+
+
+@dataclass(slots=True)
+class SegmentResult:
+    name: str
+    """Such as `language=de`."""
+    n: int
+    wins: int
+    losses: int
+    difference: float
+    p: float
+    flag: Literal["block", "review"] | None = None
+
+
+@dataclass(slots=True)
+class CaseView:
+    """A case that the report shows whole. Long text is shortened."""
+
+    case_id: str
+    why: Literal["regressed", "missing", "contradiction", "must_pass"]
+    input: str
+    reference: str | None
+    baseline_output: str | None
+    candidate_output: str | None
+    baseline: float | None
+    candidate: float | None
+    reason: str | None
+    """The judge's reason, the wrong fields, or why there is no score."""
+    line: int | None = None
+
+
+@dataclass(slots=True)
+class AnchorResult:
+    """How the judge did on its anchors in this check."""
+
+    n: int
+    rounds: int
+    agreement: float
+    """With people's labels, today."""
+    calibrated_agreement: float
+    changed: int
+    """Verdicts of the first round that differ from the calibration's."""
+    missing: int
+    direction_effect: float
+    direction_p: float
+    flip_effect: float
+    flip_p: float
+    drifted: bool
+
+
+@dataclass(slots=True)
+class JudgeResult:
+    """The judge of one criterion."""
+
+    identity: dict[str, str]
+    calibration: str | None = None
+    """The calibration's id."""
+    kappa: float | None = None
+    false_accept: float | None = None
+    false_reject: float | None = None
+    flip_rate: float | None = None
+    form_shift: float | None = None
+    factor: float | None = None
+    """How far the judge's errors shrink a true difference."""
+    anchors: AnchorResult | None = None
+
+
+@dataclass(slots=True)
+class CriterionResult:
+    """When scores are missing, the figures count them at their worst for the verdict that was given."""
+
+    name: str
+    type: str
+    tier: str
+    verdict: Verdict | None
+    """None when the check ended before this criterion."""
+    n: int
+    scored: int = 0
+    missing: int = 0
+    baseline: float | None = None
+    candidate: float | None = None
+    difference: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+    confidence: float | None = None
+    """Of the two-sided interval from `lower` to `upper`."""
+    pass_bound: float | None = None
+    """The one-sided lower bound that must be above minus the margin."""
+    margin: float | None = None
+    tolerance: float | None = None
+    """Both after the judge's factor."""
+    wins: int = 0
+    losses: int = 0
+    contradictions: int = 0
+    """Pairwise cases where the two orders disagreed."""
+    stopped: Literal["early", "budget"] | None = None
+    usual_variance: float | None = None
+    """Two runs of the baseline usually differ by less than this. None without repeats."""
+    judge_variance: float | None = None
+    """The judge's part of that."""
+    more_cases: int | None = None
+    """About how many more cases would settle a review."""
+    missing_causes: dict[str, int] = field(default_factory=dict)
+    segments: list[SegmentResult] = field(default_factory=list)
+    """Critical segments, worst first."""
+    cases: list[CaseView] = field(default_factory=list)
+    judge: JudgeResult | None = None
+
+
+@dataclass(slots=True)
+class Growth:
+    """Median latency in seconds, or mean cost of an answer."""
+
+    name: Literal["latency", "cost"]
+    baseline: float
+    candidate: float
+    limit: float | None
+
+
+@dataclass(slots=True)
+class Approval:
+    by: str
+    commit: str
+    at: str
+
+
+@dataclass(slots=True)
+class Record:
+    verdict: Verdict | None = None
+    """None for a run."""
+    reasons: list[Reason] = field(default_factory=list)
+    """Those behind the verdict come first."""
+    notes: list[str] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    contracts: list[ContractResult] = field(default_factory=list)
+    criteria: list[CriterionResult] = field(default_factory=list)
+    growth: list[Growth] = field(default_factory=list)
+    judge: JudgeUse = field(default_factory=JudgeUse)
+    changes: list[str] = field(default_factory=list)
+    """How the gate differs from the base."""
+    approval: Approval | None = None
+    """Who cleared a `review`."""
+    record: str = ""
+    """The record's folder, relative to the gate file."""
+    format: int = RECORD_FORMAT
+    kind: Literal["check", "anchors", "run"] = "check"
+    id: str = ""
+    created: str = ""
+    gatekeeper: str = ""
+    seconds: float = 0.0
+    gate_file: str = ""
+    cases_file: str | None = None
+    """The file, relative to the gate file, whose lines failures point at."""
+    n: int = 0
+    unpaired: int = 0
+    dataset_hash: str = ""
+    baseline: Provenance | None = None
+    candidate: Provenance | None = None
+    base_commit: str | None = None
+    rescored_from: str | None = None
+    order_seed: str | None = None
+    tier: str = ""
+    policy: dict[str, Any] = field(default_factory=dict)
+    """The tiers that were applied, by name."""
+    gate: dict[str, Any] = field(default_factory=dict)
+    """The gate file's settings, as they were applied."""
+
+
+@dataclass(slots=True)
+class CaseScore:
+    """One case under one criterion, averaged over repeats. A missing score makes the two ends differ."""
+
+    case_id: str
+    baseline_low: float
+    baseline_high: float
+    candidate_low: float
+    candidate_high: float
+    low: float
+    """The difference in the pessimistic view."""
+    high: float
+    """The difference in the optimistic view."""
+    missing: str | None = None
+    contradiction: bool = False
+
+
+@dataclass(slots=True)
+class Run:
+    """A record with the raw material from which it can be made again."""
+
+    record: Record
+    cases: list[Case] = field(default_factory=list)
+    baseline: list[Answer] = field(default_factory=list)
+    candidate: list[Answer] = field(default_factory=list)
+    judgements: list[Judged] = field(default_factory=list)
+    scores: dict[str, list[CaseScore]] = field(default_factory=dict)
+    """By criterion, for the cases that were settled."""

@@ -1,0 +1,71 @@
+"""Where a side's answers come from: stored files, or a product to run."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Discriminator, Field, Tag
+
+from gatekeeper.domain.model_spec import ModelSpec
+from gatekeeper.domain.spec import Spec
+
+
+class StoredAnswers(Spec):
+    """Stored answers, with the choices that another tool's export can need."""
+
+    file: str | list[str] = Field(description="A file or a stored run, or several that together make one side.")
+    system: str | None = Field(None, description="Which provider or prompt to take, when the export has several.")
+    id_key: str | None = Field(None, description="The variable or metadata key that holds the case's id.")
+
+    @property
+    def files(self) -> list[str]:
+        return [self.file] if isinstance(self.file, str) else self.file
+
+
+class CodeProduct(Spec):
+    concurrency: int | None = Field(None, ge=1, description="How many cases run at once.")
+    timeout: float = Field(60, gt=0, description="Seconds for one case.")
+    retries: int = Field(1, ge=0, description="Further tries after a crash or a timeout.")
+
+
+class CommandProduct(CodeProduct):
+    command: str = Field(min_length=1, description="Gets the input on standard input, and prints the answer.")
+
+
+class PythonProduct(CodeProduct):
+    python: str = Field(pattern=r"^[\w.]+:[\w.]+$", description="module:function, from the input to the answer.")
+
+
+class ChatProduct(ModelSpec):
+    system_prompt: str | None = None
+    schema_file: str | None = Field(None, alias="schema", description="A JSON Schema that the answer must follow.")
+    decoding: Literal["prompt", "grammar", "prompt-then-grammar"] = "prompt"
+
+
+Product = CommandProduct | PythonProduct | ChatProduct
+
+
+def _kind(value: Any) -> str | None:
+    if isinstance(value, str | list):
+        return "<path>" if isinstance(value, str) else "<paths>"
+    keys = value if isinstance(value, dict) else getattr(value, "model_fields_set", ())
+    kinds = {"file": "<stored>", "command": "<command>", "python": "<python>"}
+    kinds |= dict.fromkeys(("base_url", "model", "local"), "<chat>")
+    return next((kind for key, kind in kinds.items() if key in keys), None)
+
+
+AnswerSource = Annotated[
+    Annotated[str, Tag("<path>")]
+    | Annotated[list[str], Tag("<paths>")]
+    | Annotated[StoredAnswers, Tag("<stored>")]
+    | Annotated[CommandProduct, Tag("<command>")]
+    | Annotated[PythonProduct, Tag("<python>")]
+    | Annotated[ChatProduct, Tag("<chat>")],
+    Discriminator(
+        _kind,
+        custom_error_type="answer_source",
+        custom_error_message="give a file's name, or one of the keys `file`, `command`, `python`, `model` and `local`",
+    ),
+]
+
+
+def resolve_source(source: str | list[str] | StoredAnswers | Product) -> StoredAnswers | Product:
+    return StoredAnswers(file=source) if isinstance(source, str | list) else source

@@ -1,0 +1,1 @@
+"""Files, git refs and other tools' exports, read into the domain's types."""

@@ -1,0 +1,44 @@
+"""Where the gate's files are: a folder on disk, or that folder at a git commit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Protocol
+
+from gatekeeper.errors import BadInput
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """What messages call the file."""
+    suffix: str
+    size: int
+    open: Callable[[], IO[bytes]]
+
+    def read(self) -> bytes:
+        with self.open() as stream:
+            return stream.read()
+
+
+class Tree(Protocol):
+    def find(self, path: str) -> Source | None:
+        """The file at `path`, which is relative to the gate file."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    def find(self, path: str) -> Source | None:
+        file = self.path / path
+        if not file.is_file():
+            return None
+        return Source(path, file.suffix.lower(), file.stat().st_size, lambda: file.open("rb"))
+
+
+def require(tree: Tree, path: str) -> Source:
+    source = tree.find(path)
+    if source is None:
+        raise BadInput(path, None, "there is no such file (paths in a gate file are relative to it)")
+    return source

@@ -1,0 +1,1 @@
+"""The prompt, the reply parser, the trials and the anchor check."""

@@ -1,0 +1,124 @@
+"""What a report is made of. Each report is written once as these blocks, and each format renders the blocks.
+
+Every plain `str` is shown as it is: a renderer escapes it, whoever wrote it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+Tone = Literal["good", "bad", "judge", "doubt", "quiet"]
+
+
+@dataclass(frozen=True)
+class Literally:
+    """A command, a name or users' text, set apart as code."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Stress:
+    text: str
+    tone: Tone | None = None
+
+
+Span = str | Literally | Stress
+Text = Span | tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class Banner:
+    """The answer, at the top: a word or two, then a line on why and a line on what to do."""
+
+    title: str
+    tone: Tone
+    lines: Sequence[Text] = ()
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: Text
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+    tone: Tone | None = None
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[Text]
+
+
+@dataclass(frozen=True)
+class Table:
+    """When a format has a size limit, rows go from the end and the table says how many."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Text]]
+    numeric: frozenset[int] = frozenset()
+    """Columns to align on the right."""
+    omitted: int = 0
+    """Rows that the report already left out."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """One case in full: labelled passages of users' text."""
+
+    title: Text
+    passages: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Interval:
+    label: str
+    estimate: float
+    lower: float
+    upper: float
+    margin: float | None = None
+    """Drawn as a line at minus this."""
+    tone: Tone | None = None
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Estimates with intervals on one axis: changes around zero, or levels from 0 to 1."""
+
+    rows: Sequence[Interval]
+    axis: Literal["change", "level"] = "change"
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    points: Sequence[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Shares against a number. Formats that cannot draw show the values."""
+
+    kind: Literal["lines", "points"]
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    rows: Sequence[str]
+    columns: Sequence[str]
+    cells: Sequence[Sequence[tuple[float | None, str]]]
+    """A share (None when the cell is empty or too small to measure) and its caption."""
+
+
+Block = Banner | Heading | Paragraph | Bullets | Table | Card | Intervals | Plot | HeatMap
+
+
+@dataclass
+class Document:
+    title: str
+    blocks: list[Block] = field(default_factory=list)

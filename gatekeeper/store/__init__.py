@@ -1,0 +1,1 @@
+"""Run records, calibrations and the cache."""

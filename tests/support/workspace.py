@@ -1,0 +1,146 @@
+"""A scratch folder with a gate in it, and the real command."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+COMMAND = str(Path(sys.executable).with_name("gatekeeper"))
+REPOSITORY = Path(__file__).parents[2]
+VERDICTS = {0: "pass", 10: "block", 11: "investigate-judge", 12: "review"}
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code in VERDICTS, self.err
+        return json.loads(self.out)
+
+    @property
+    def verdict(self):
+        assert self.json["verdict"] == VERDICTS[self.code]
+        return self.json["verdict"]
+
+    @property
+    def codes(self):
+        return [reason["code"] for reason in self.json["reasons"]]
+
+    @property
+    def criterion(self):
+        return self.json["criteria"][0]
+
+    @property
+    def error(self):
+        """The message of a command that could not check."""
+        assert self.code == 1 and "Traceback" not in self.err, self.out + self.err
+        return self.err
+
+
+def answers(side, right, **more):
+    """One answer a flag. The `fair` judge passes those whose flag is true."""
+    return [
+        {"case_id": f"q{i}", "input": f"Question {i}?", "output": f"{'RIGHT' if ok else 'WRONG'} {side} {i}"} | more
+        for i, ok in enumerate(right)
+    ]
+
+
+def anchors(n=60, kind="judge"):
+    if kind == "pairwise":
+        pairs = [(f"RIGHT {i}", f"WRONG {i}")[:: -1 if i % 2 else 1] for i in range(n)]
+        return [
+            {"input": f"Pair {i}?", "output_1": a, "output_2": b, "label": 1 + i % 2} for i, (a, b) in enumerate(pairs)
+        ]
+    kinds = [("RIGHT", "pass"), ("WRONG", "fail")]
+    return [{"input": f"Anchor {i}?", "output": f"{kinds[i % 2][0]} {i}", "label": kinds[i % 2][1]} for i in range(n)]
+
+
+class Workspace:
+    def __init__(self, path):
+        self.path, self.settings = path, {"version": 1}
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(("GITHUB_", "OPENAI_", "GIT_"))}
+        self.env["PATH"] = f"{Path(COMMAND).parent}{os.pathsep}{self.env['PATH']}"
+
+    def write(self, name, content):
+        """A list becomes JSON Lines, and a dict becomes JSON or YAML by the file's name."""
+        if isinstance(content, list):
+            content = "".join(json.dumps(row) + "\n" for row in content)
+        elif isinstance(content, dict):
+            content = json.dumps(content) if name.endswith(".json") else yaml.safe_dump(content, sort_keys=False)
+        file = self.path / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        return file
+
+    def gate(self, **changes):
+        """Change keys of gatekeeper.yaml. None removes a key."""
+        self.settings = {key: value for key, value in (self.settings | changes).items() if value is not None}
+        self.write("gatekeeper.yaml", self.settings)
+
+    def policy(self, **standard):
+        self.write("policy.yaml", {"version": 1, "tiers": {"standard": standard}})
+        self.gate(policy="policy.yaml")
+
+    def sides(self, baseline, candidate):
+        self.write("baseline.jsonl", baseline)
+        self.write("candidate.jsonl", candidate)
+        self.gate(baseline="baseline.jsonl", candidate="candidate.jsonl")
+
+    def scored(self, baseline, candidate, segments=None):
+        """A gate on stored scores, with no judge."""
+        sides = [answers("old", baseline), answers("new", candidate)]
+        for rows, scores in zip(sides, (baseline, candidate), strict=True):
+            for i, (row, score) in enumerate(zip(rows, scores, strict=True)):
+                row |= {"scores": {"quality": score}, "segments": segments[i] if segments else {}}
+        self.sides(*sides)
+        self.gate(criteria=[{"name": "quality", "type": "score"}])
+
+    def judged(self, endpoint, baseline, candidate, kind="judge", calibrate=True):
+        """A gate whose judge is `endpoint`, on answers that are right where the flag is true."""
+        self.sides(answers("old", baseline), answers("new", candidate))
+        self.write("anchors.jsonl", anchors(kind=kind))
+        self.gate(
+            criteria=[{"name": "correct", "type": kind, "rubric": "It is right.", "anchors": "anchors.jsonl"}],
+            judge={"base_url": endpoint.url, "model": "fake"},
+        )
+        if calibrate:
+            done = self.run("calibrate")
+            assert done.code == 0, done.out + done.err
+
+    def run(self, *args, stdin=""):
+        done = subprocess.run(
+            [COMMAND, *map(str, args)],
+            cwd=self.path,
+            env=self.env,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    def check(self, *args):
+        return self.run("check", "--format", "json", *args)
+
+    def git(self, *args):
+        identity = ["-c", "user.name=Tests", "-c", "user.email=tests@example.com"]
+        done = subprocess.run(
+            ["git", *identity, *args], cwd=self.path, env=self.env, check=True, capture_output=True, text=True
+        )
+        return done.stdout.strip()
+
+    def commit(self, message="change"):
+        """Commit everything, in a new repository on `main` if there is none. Gives the commit."""
+        if not (self.path / ".git").exists():
+            self.git("init", "-b", "main")
+        self.git("add", "-A")
+        self.git("commit", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "HEAD")
