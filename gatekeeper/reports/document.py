@@ -23,7 +23,15 @@ class Stress:
     tone: Tone | None = None
 
 
-Span = str | Literally | Stress
+@dataclass(frozen=True)
+class Status:
+    """A word such as `failed`, with a mark that tells its tone without colour."""
+
+    text: str
+    tone: Tone
+
+
+Span = str | Literally | Stress | Status
 Text = Span | tuple[Span, ...]
 
 
@@ -50,6 +58,7 @@ class Paragraph:
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[Text]
+    omitted: int = 0
 
 
 @dataclass(frozen=True)
@@ -70,6 +79,13 @@ class Card:
 
     title: Text
     passages: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Small print: a label and a line each."""
+
+    items: Sequence[tuple[str, Text]]
 
 
 @dataclass(frozen=True)
@@ -115,10 +131,19 @@ class HeatMap:
     """A share (None when the cell is empty or too small to measure) and its caption."""
 
 
-Block = Banner | Heading | Paragraph | Bullets | Table | Card | Intervals | Plot | HeatMap
+Block = Banner | Heading | Paragraph | Bullets | Table | Card | Facts | Intervals | Plot | HeatMap
 
 
 @dataclass
 class Document:
     title: str
     blocks: list[Block] = field(default_factory=list)
+
+
+def spans(text: Text) -> tuple[Span, ...]:
+    return text if isinstance(text, tuple) else (text,)
+
+
+def words(text: Text) -> str:
+    """Without styles, and not yet escaped."""
+    return "".join(span if isinstance(span, str) else span.text for span in spans(text))

@@ -1,0 +1,112 @@
+"""What the formats share about charts: axes, an interval drawn in characters, and charts as tables."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from gatekeeper.reports import figures
+from gatekeeper.reports.document import HeatMap, Interval, Intervals, Literally, Plot, Stress, Table, Text
+
+
+@dataclass(frozen=True)
+class Axis:
+    ticks: list[float]
+
+    @classmethod
+    def around(cls, values: Iterable[float], least: float = 0.04) -> "Axis":
+        """Round ticks that cover the values, and span at least `least`."""
+        finite = [value for value in values if math.isfinite(value)] or [0.0]
+        low, high = min(finite), max(finite)
+        rough = (max(high - low, least) or abs(high) or 1) / 5
+        power = 10 ** math.floor(math.log10(rough))
+        step = next(power * size for size in (1, 2, 5, 10) if power * size >= rough * (1 - 1e-9))
+        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+        if first == last:
+            first, last = (first - 1, last) if first > 0 else (first, last + 1)
+        return cls([index * step for index in range(first, last + 1)])
+
+    def place(self, value: float) -> float:
+        """From 0 at the first tick to 1 at the last."""
+        return min(1.0, max(0.0, (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])))
+
+
+def interval_axis(chart: Intervals) -> Axis:
+    values = [value for row in chart.rows for value in (row.lower, row.estimate, row.upper)]
+    if chart.axis == "level":
+        return Axis.around([*values, 0, 1])
+    # Room beyond the margin and above zero, so that neither lies on the edge.
+    return Axis.around([*values, 0.02, -0.02, *(-1.2 * row.margin for row in chart.rows if row.margin)])
+
+
+def interval_figures(chart: Intervals, row: Interval) -> tuple[str, str]:
+    if chart.axis == "level":
+        return figures.percent(row.estimate), figures.level_range(row.lower, row.upper)
+    return figures.points(row.estimate), figures.change_range(row.lower, row.upper)
+
+
+def tick_label(chart: Intervals, value: float) -> str:
+    return f"{value * 100:g}%" if chart.axis == "level" else f"{value * 100:+g}" if value else "0"
+
+
+def has_margin(chart: Intervals) -> bool:
+    return any(row.margin is not None for row in chart.rows)
+
+
+def _drawing(chart: Intervals, row: Interval, axis: Axis, width: int) -> str:
+    def column(value: float) -> int:
+        return round(axis.place(value) * (width - 1))
+
+    cells = ["·"] * width
+    if row.margin is not None:
+        cells[: column(-row.margin)] = "░" * column(-row.margin)
+    for index in range(column(row.lower), column(row.upper) + 1):
+        cells[index] = "─"
+    if chart.axis == "change":
+        cells[column(0)] = "┼" if cells[column(0)] == "─" else "│"
+    if row.margin is not None:
+        cells[column(-row.margin)] = "╫" if cells[column(-row.margin)] == "─" else "║"
+    cells[column(row.estimate)] = "●"
+    return "".join(cells)
+
+
+def intervals_table(chart: Intervals, width: int) -> Table:
+    axis = interval_axis(chart)
+    margins = has_margin(chart)
+    rows: list[list[Text]] = []
+    for row in chart.rows:
+        estimate, ends = interval_figures(chart, row)
+        margin = [figures.points(None if row.margin is None else -row.margin)] if margins else []
+        rows.append(
+            [row.label, Stress(estimate, row.tone), ends, *margin, Literally(_drawing(chart, row, axis, width))]
+        )
+    if chart.axis == "level":
+        return Table(["", "Share", "Interval", "0% to 100%"], rows, frozenset({1, 2}))
+    if margins:
+        return Table(["", "Points", "Interval", "Margin", "║ margin  │ no change"], rows, frozenset({1, 2, 3}))
+    return Table(["", "Points", "Interval", "│ no change"], rows, frozenset({1, 2}))
+
+
+def x_figure(value: float) -> str:
+    return f"{value:,.0f}" if float(value).is_integer() else figures.number(value)
+
+
+def plot_table(plot: Plot) -> Table:
+    if plot.kind == "points":
+        rows = [[each.label, x_figure(x), figures.percent(y)] for each in plot.series for x, y in each.points]
+        return Table(["", plot.x_label, plot.y_label], rows, frozenset({1, 2}))
+    columns = [dict(each.points) for each in plot.series]
+    xs = sorted({x for column in columns for x in column})
+    rows = [[x_figure(x), *(figures.percent(column.get(x)) for column in columns)] for x in xs]
+    return Table([plot.x_label, *(each.label for each in plot.series)], rows, frozenset(range(len(columns) + 1)))
+
+
+def heat_map_table(chart: HeatMap) -> Table:
+    rows = [
+        [label, *(caption or figures.percent(share) for share, caption in cells)]
+        for label, cells in zip(chart.rows, chart.cells, strict=True)
+    ]
+    return Table(["", *chart.columns], rows, frozenset(range(1, len(chart.columns) + 1)))
+
+
+def left_out(number: int) -> str:
+    return f"{number:,} more not shown."

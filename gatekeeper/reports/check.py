@@ -1,0 +1,193 @@
+"""The report of a check. It shows what the record says, decides nothing, and stays short however large that is."""
+
+from collections.abc import Iterator, Sequence
+
+from gatekeeper.domain.judgement import JudgeUse
+from gatekeeper.domain.record import Record, Verdict
+from gatekeeper.domain.rows import Provenance
+from gatekeeper.domain.text import count, shorten
+from gatekeeper.reports import check_criteria, figures
+from gatekeeper.reports import document as doc
+from gatekeeper.reports.check_criteria import MOST_ROWS, TONES
+from gatekeeper.reports.remedies import DEFAULT_GATE_FILE, remedy
+
+MOST_CASES = 5
+MOST_FAILURES = 10
+MOST_CONTRACTS = 10
+MOST_REASONS = 10
+
+TITLES: dict[Verdict, str] = {
+    "pass": "Pass",
+    "block": "Block: fix the product",
+    "investigate-judge": "Investigate-judge: fix the judge",
+    "review": "Review: ask a person",
+}
+_STEPS = {
+    "contracts": "1. Contracts",
+    "judge": "2. Judge",
+    "stability": "3. Stability",
+    "comparison": "4. Comparison",
+    "segments": "5. Segments",
+    "evidence": "6. Evidence",
+}
+
+
+def check_document(record: Record) -> doc.Document:
+    title = "Gatekeeper anchor check" if record.kind == "anchors" else "Gatekeeper check"
+    if record.gate_file not in ("", DEFAULT_GATE_FILE):
+        title += f" · {record.gate_file}"
+    blocks: list[doc.Block] = [
+        banner(record),
+        *_other_reasons(record),
+        *_steps(record),
+        *_contracts(record),
+        *check_criteria.judges(record),
+        *check_criteria.changes(record),
+        *check_criteria.segments(record),
+        *_growth(record),
+        *_listed("Changes to the gate", record.changes),
+        *check_criteria.cases(record, MOST_CASES),
+        *_listed("Notes", record.notes),
+        doc.Facts(list(_facts(record))),
+    ]
+    return doc.Document(title, blocks)
+
+
+def banner(record: Record) -> doc.Banner:
+    """The verdict, why, and what to do next."""
+    if record.verdict is None:
+        return doc.Banner("No verdict", "quiet", ["This run stored answers and checked nothing."])
+    if record.verdict == "pass":
+        why, then = _why_it_passed(record)
+    else:
+        why = sentence(record.reasons[0].message) if record.reasons else "The record gives no reason."
+        then = remedy(record, record.reasons[0]) if record.reasons else ("Run the check again.",)
+    title = "Pass: approved after review" if record.approval else TITLES[record.verdict]
+    return doc.Banner(title, TONES[record.verdict], [(doc.Stress("Why:"), " ", why), (doc.Stress("Next:"), " ", *then)])
+
+
+def sentence(message: str) -> str:
+    message = shorten(message.strip(), 600)
+    return message if message.endswith((".", "?", "!", "…")) else f"{message}."
+
+
+def _why_it_passed(record: Record) -> tuple[str, tuple[doc.Span, ...]]:
+    if record.kind == "anchors":
+        return "The judge still agrees with its anchors.", ("Nothing to do. The product was not checked.",)
+    then = ("Go ahead, after a look at the notes below." if record.notes else "Go ahead and release.",)
+    if record.approval:
+        return f"The gate asked for a review, and {record.approval.by} approved this commit.", then
+    found = []
+    if record.contracts:
+        within = any(contract.failed for contract in record.contracts)
+        found.append("contract failures are within the policy's limit" if within else "every contract holds")
+    if compared := [each for each in record.criteria if each.difference is not None]:
+        where = compared[0].name if len(compared) == 1 else f"all {len(compared)} criteria"
+        found.append(f"a drop as large as the margin is ruled out for {where}")
+    return f"On {count(record.n, 'case')}, {' and '.join(found) or 'nothing stands against the change'}.", then
+
+
+def _other_reasons(record: Record) -> Iterator[doc.Block]:
+    reasons = record.reasons if record.verdict == "pass" else record.reasons[1:]
+    if not reasons:
+        return
+    advised = {reason.code for reason in record.reasons[:1]}
+    items: list[doc.Text] = []
+    for reason in reasons[:MOST_REASONS]:
+        advice = () if reason.code in advised or record.verdict == "pass" else (" ", *remedy(record, reason))
+        advised.add(reason.code)
+        items.append((check_criteria.status(reason.verdict), " · ", sentence(reason.message), *advice))
+    yield doc.Heading("What was reviewed" if record.approval else "Also found")
+    yield doc.Bullets(items, len(reasons) - len(items))
+
+
+def _steps(record: Record) -> Iterator[doc.Block]:
+    rows: list[list[doc.Text]] = []
+    for step in record.steps:
+        failed: doc.Tone = "judge" if step.name in ("judge", "stability") else "bad"
+        tones: dict[str, doc.Tone] = {"ok": "good", "failed": failed, "doubt": "doubt", "skipped": "quiet"}
+        if record.kind != "anchors" or step.status != "skipped":
+            rows.append([_STEPS[step.name], doc.Status(step.status, tones[step.status]), shorten(step.summary, 400)])
+    if rows:
+        yield doc.Table(["Step", "Result", "Finding"], rows)
+
+
+def _contracts(record: Record) -> Iterator[doc.Block]:
+    broken = [contract for contract in record.contracts if contract.failed]
+    if not broken:
+        return
+    yield doc.Heading("Contract failures")
+    most = 3 if record.verdict == "pass" or len(broken) > 3 else MOST_FAILURES
+    for contract in broken[:MOST_CONTRACTS]:
+        yield doc.Paragraph(
+            (doc.Stress(contract.name), f" failed on {contract.failed:,} of {count(contract.n, 'case')}.")
+        )
+        rows: list[list[doc.Text]] = [
+            [doc.Literally(shorten(failure.case_id, 100)), shorten(failure.reason, 300)]
+            for failure in contract.failures[:most]
+        ]
+        yield doc.Table(["Case", "Reason"], rows, omitted=contract.failed - len(rows))
+    if rest := broken[MOST_CONTRACTS:]:
+        yield doc.Paragraph(f"{count(len(rest), 'more contract')} failed. The JSON report lists them.", "quiet")
+
+
+def _growth(record: Record) -> Iterator[doc.Block]:
+    rows = []
+    for each in record.growth:
+        if each.limit is not None:
+            latency = each.name == "latency"
+            show = figures.seconds if latency else figures.money
+            grew = f"{each.candidate / each.baseline - 1:+.1%}" if each.baseline else figures.ABSENT
+            name = "Median latency" if latency else "Cost of an answer"
+            rows.append([name, show(each.baseline), show(each.candidate), grew, f"{each.limit:+.1%}"])
+    if rows:
+        yield doc.Heading("Latency and cost")
+        yield doc.Table(["", "Baseline", "Candidate", "Change", "Limit"], rows, frozenset(range(1, 5)))
+
+
+def _listed(heading: str, items: Sequence[str]) -> Iterator[doc.Block]:
+    if items:
+        yield doc.Heading(heading)
+        yield doc.Bullets([sentence(item) for item in items[:MOST_ROWS]], max(0, len(items) - MOST_ROWS))
+
+
+def _facts(record: Record) -> Iterator[tuple[str, doc.Text]]:
+    if approval := record.approval:
+        commit = doc.Literally(approval.commit[:12])
+        yield "Approved", ("by ", doc.Literally(approval.by), " for ", commit, f" on {approval.at[:10]}")
+    if record.candidate:
+        against = (" against ", _source(record.baseline)) if record.baseline else ()
+        unpaired = f" ({record.unpaired:,} without a baseline)" if record.unpaired else ""
+        yield "Checked", (_source(record.candidate), *against, f", {count(record.n, 'case')}{unpaired}")
+    if record.tier:
+        base = (", from ", doc.Literally(record.base_commit[:12])) if record.base_commit else ()
+        own = sorted({each.tier for each in record.criteria} - {record.tier})
+        yield "Tier", (record.tier, f" ({', '.join(own)} for some criteria)" if own else "", *base)
+    if record.judge.calls or record.judge.cached:
+        yield "Judge", bill(record.judge)
+    if record.rescored_from:
+        yield "Rescored", ("from ", doc.Literally(record.rescored_from))
+    if record.record:
+        yield "Record", doc.Literally(record.record)
+
+
+def _source(side: Provenance) -> doc.Literally:
+    return doc.Literally(shorten(side.source, 120))
+
+
+def bill(use: JudgeUse) -> str:
+    """Calls, tokens and cost, and what was saved."""
+    spent = [count(use.calls, "call") + (f" to {use.model}" if use.model else "")]
+    if use.input_tokens or use.output_tokens:
+        spent.append(f"{use.input_tokens:,} tokens in and {use.output_tokens:,} out")
+    if use.cost is not None:
+        spent.append(figures.money(use.cost))
+    if use.seconds:
+        spent.append(figures.seconds(use.seconds))
+    text = f"{', '.join(spent)}."
+    saved = use.full_run - use.calls
+    if saved > 0:
+        ways = [(use.cached, "cached"), (use.shared, "duplicate"), (saved - use.cached - use.shared, "not needed")]
+        how = ", ".join(f"{number:,} {way}" for number, way in ways if number > 0)
+        return f"{text} Saved {saved:,} of {count(use.full_run, 'call')} ({how})."
+    return f"{text} {count(use.cached, 'verdict')} came from the cache." if use.cached else text

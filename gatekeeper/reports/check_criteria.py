@@ -1,0 +1,212 @@
+"""The check report's sections on criteria: changes, judges, segments and cases."""
+
+from collections.abc import Iterator, Sequence
+
+from gatekeeper.domain.record import CaseView, CriterionResult, Record, Verdict
+from gatekeeper.domain.text import count, shorten
+from gatekeeper.reports import document as doc
+from gatekeeper.reports.figures import number, p_value, percent, points
+
+TONES: dict[Verdict, doc.Tone] = {"pass": "good", "block": "bad", "investigate-judge": "judge", "review": "doubt"}
+MOST_ROWS = 30
+MOST_SEGMENTS = 15
+LONGEST_PASSAGE = 1_200
+MOST_PASSAGE_LINES = 16
+
+
+def status(verdict: Verdict | None) -> doc.Status:
+    return doc.Status(verdict, TONES[verdict]) if verdict else doc.Status("skipped", "quiet")
+
+
+def _worst_first(record: Record) -> list[CriterionResult]:
+    order = ["block", "investigate-judge", "review", "pass", None]
+    return sorted(record.criteria, key=lambda each: order.index(each.verdict))
+
+
+def changes(record: Record) -> Iterator[doc.Block]:
+    measured = [each for each in _worst_first(record) if each.difference is not None]
+    shown = measured[:MOST_ROWS]
+    if not shown:
+        return
+    yield doc.Heading("Change from the baseline")
+    yield doc.Intervals(
+        [
+            doc.Interval(each.name, each.difference, each.lower, each.upper, each.margin, status(each.verdict).tone)
+            for each in shown
+            if each.difference is not None and each.lower is not None and each.upper is not None
+        ]
+    )
+    rows: list[list[doc.Text]] = [
+        [
+            each.name,
+            status(each.verdict),
+            percent(each.baseline),
+            percent(each.candidate),
+            f"{each.wins:,}",
+            f"{each.losses:,}",
+            f"{each.n:,}" if each.scored == each.n else f"{each.scored:,} of {each.n:,}",
+        ]
+        for each in shown
+    ]
+    headers = ["Criterion", "Verdict", "Baseline", "Candidate", "Better", "Worse", "Cases"]
+    yield doc.Table(headers, rows, frozenset(range(2, 7)), len(measured) - len(shown))
+    remarks: list[doc.Text] = [
+        (doc.Stress(f"{each.name}:"), f" {text}") for each in shown if (text := " ".join(_remarks(each)))
+    ]
+    if remarks:
+        yield doc.Bullets(remarks)
+    yield doc.Paragraph(" ".join(_small_print(shown)), "quiet")
+
+
+def _remarks(result: CriterionResult) -> Iterator[str]:
+    used = f"{result.scored:,} of {count(result.n, 'case')}"
+    if result.stopped == "early":
+        yield f"The result was clear after {used}, so the interval only describes those."
+    elif result.stopped == "budget":
+        yield f"The budget ran out after {used}."
+    if result.missing:
+        yield f"{count(result.missing, 'case')} had no score and counted against this verdict{_causes(result)}."
+    if result.contradictions:
+        yield f"The judge's two orders disagreed on {count(result.contradictions, 'case')}, counted as ties."
+    bounds = result.lower, result.margin, result.pass_bound
+    if result.verdict == "pass" and None not in bounds and (result.lower or 0) <= -(result.margin or 0):
+        yield f"The interval crosses the margin, but a pass needs only the one-sided bound, {points(bounds[2])}."
+    if result.verdict == "review" and result.more_cases:
+        yield f"About {count(result.more_cases, 'more case')} would settle it."
+    if result.usual_variance is not None:
+        judge = result.judge_variance
+        part = "" if judge is None else f" ({points(judge, signed=False)} from the judge alone)"
+        usual = points(result.usual_variance, signed=False)
+        yield f"Two runs of the baseline usually differ by less than {usual} points{part}."
+
+
+def _causes(result: CriterionResult) -> str:
+    causes = sorted(result.missing_causes.items(), key=lambda item: -item[1])
+    named = [f"{shorten(cause, 160).rstrip('.')} ({times:,})" for cause, times in causes[:3]]
+    return f": {'; '.join(named + ['others'] * (len(causes) > 3))}" if causes else ""
+
+
+def _small_print(results: Sequence[CriterionResult]) -> Iterator[str]:
+    if levels := sorted({each.confidence for each in results if each.confidence}):
+        yield f"Intervals are {' or '.join(f'{level * 100:g}%' for level in levels)}."
+    yield "A pass must rule out a drop as large as the margin."
+    if any(each.judge and each.judge.factor is not None and each.judge.factor < 1 for each in results):
+        yield "A judge's errors shrink differences, so its margin is the tier's, shrunk to match."
+    if unmeasured := [each.name for each in results if each.usual_variance is None]:
+        which = "" if len(unmeasured) == len(results) else f" of {', '.join(unmeasured)}"
+        yield f"The usual variance{which} between runs was not measured, as that takes repeats."
+
+
+def judges(record: Record) -> Iterator[doc.Block]:
+    """Only when the judge is the subject. Otherwise its line among the six steps says enough."""
+    if record.kind != "anchors" and all(reason.verdict != "investigate-judge" for reason in record.reasons):
+        return
+    results = _worst_first(record)[:MOST_ROWS]
+    today: list[list[doc.Text]] = [
+        [
+            each.name,
+            doc.Status("drifted", "judge") if anchors.drifted else doc.Status("steady", "good"),
+            percent(anchors.calibrated_agreement),
+            percent(anchors.agreement),
+            f"{anchors.changed:,} of {anchors.n:,}",
+            f"{anchors.missing:,}",
+        ]
+        for each in results
+        if each.judge and (anchors := each.judge.anchors)
+    ]
+    calibrated: list[list[doc.Text]] = [
+        [each.name, number(judge.kappa), *map(percent, (judge.false_accept, judge.false_reject, judge.flip_rate))]
+        for each in results
+        if (judge := each.judge) and judge.kappa is not None
+    ]
+    unread: list[doc.Text] = [
+        (doc.Stress(f"{each.name}:"), f" Verdicts are missing{_causes(each)}.")
+        for each in results
+        if each.missing_causes and each.difference is None
+    ]
+    if today or calibrated or unread:
+        yield doc.Heading("The judge against people's labels")
+    if today:
+        headers = ["Criterion", "Anchors", "Agreed when calibrated", "Agrees today", "Changed", "Missing"]
+        yield doc.Table(headers, today, frozenset(range(2, 6)))
+    if calibrated:
+        headers = ["When calibrated", "Kappa", "False accepts", "False rejects", "Flip rate"]
+        yield doc.Table(headers, calibrated, frozenset(range(1, 5)))
+    if unread:
+        yield doc.Bullets(unread)
+
+
+def segments(record: Record) -> Iterator[doc.Block]:
+    hurt = [(each.name, segment) for each in record.criteria for segment in each.segments if segment.flag]
+    if not hurt:
+        return
+    hurt.sort(key=lambda pair: (pair[1].flag != "block", pair[1].p))
+    rows: list[list[doc.Text]] = [
+        [
+            doc.Literally(segment.name),
+            name,
+            status(segment.flag),
+            points(segment.difference),
+            f"{segment.wins:,}",
+            f"{segment.losses:,}",
+            f"{segment.n:,}",
+            p_value(segment.p),
+        ]
+        for name, segment in hurt[:MOST_SEGMENTS]
+    ]
+    yield doc.Heading("Hurt segments")
+    headers = ["Segment", "Criterion", "Verdict", "Points", "Better", "Worse", "Cases", "p"]
+    yield doc.Table(headers, rows, frozenset(range(3, 8)), len(hurt) - len(rows))
+
+
+def cases(record: Record, most: int) -> Iterator[doc.Block]:
+    """Of the criteria that did not pass, which take turns so that each has its worst case shown."""
+    named = {reason.criterion for reason in record.reasons}
+    results = [each for each in _worst_first(record) if each.verdict != "pass" or each.name in named]
+    turns = [(each, each.cases[turn]) for turn in range(most) for each in results if turn < len(each.cases)]
+    if not turns:
+        return
+    shown: dict[str, doc.Card] = {}
+    for result, case in turns:
+        if len(shown) < most and case.case_id not in shown:
+            shown[case.case_id] = _card(result, case)
+    yield doc.Heading("Worst cases" if record.verdict == "block" else "Cases to look at")
+    yield from shown.values()
+    if any(each.losses > len(shown) or len(each.cases) > len(shown) for each in results):
+        yield doc.Paragraph(f"These are the first {len(shown)}. The record has every answer and score.", "quiet")
+
+
+def _card(result: CriterionResult, case: CaseView) -> doc.Card:
+    what = {
+        "regressed": "got worse",
+        "missing": "has no score",
+        "contradiction": "depends on the order of the answers",
+        "must_pass": "must pass, and did not",
+    }[case.why]
+    judged = result.type in ("judge", "pairwise") and case.why != "missing"
+    passages = [
+        ("Input", case.input or None),
+        ("Reference", case.reference),
+        (_side("Baseline", result, case.baseline), case.baseline_output),
+        (_side("Candidate", result, case.candidate), case.candidate_output),
+        ("Judge's reason" if judged else "Why", case.reason or None),
+    ]
+    return doc.Card(
+        (doc.Literally(shorten(case.case_id, 100)), f" · {result.name} {what}"),
+        [(label, _clip(text)) for label, text in passages if text is not None],
+    )
+
+
+def _side(name: str, result: CriterionResult, score: float | None) -> str:
+    if score is None or result.type == "pairwise":
+        return name
+    worded = {0.0: "fail", 1.0: "pass"} if result.type in ("judge", "match") else {}
+    return f"{name} ({worded.get(score) or percent(score, 0)})"
+
+
+def _clip(text: str) -> str:
+    lines = shorten(text, LONGEST_PASSAGE).split("\n")
+    if len(lines) > MOST_PASSAGE_LINES:
+        # The tail runs on in one line, since the difference between two answers may lie there.
+        lines[MOST_PASSAGE_LINES - 1 :] = [" ".join(line.strip() for line in lines[MOST_PASSAGE_LINES - 1 :])]
+    return "\n".join(lines) if text.strip() else "(empty)"

@@ -1,0 +1,190 @@
+"""A document for a terminal or a log."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import assert_never
+from unicodedata import east_asian_width
+
+from tabulate import tabulate
+
+from gatekeeper.reports import charts, harmless
+from gatekeeper.reports import document as doc
+from gatekeeper.reports.document import Text, Tone
+
+Paint = Callable[[str, str], str]
+"""From text and a rich style to coloured text."""
+Piece = tuple[str, str]
+
+MARKS: dict[Tone, str] = {"good": "✓", "bad": "✗", "judge": "!", "doubt": "?", "quiet": "–"}
+COLOURS: dict[Tone | None, str] = {
+    "good": "green",
+    "bad": "red",
+    "judge": "magenta",
+    "doubt": "yellow",
+    "quiet": "dim",
+    None: "",
+}
+NARROWEST_COLUMN = 14
+_WORD = re.compile(r" +|[^ ]+")
+
+
+def render(document: doc.Document, width: int = 100, paint: Paint | None = None) -> str:
+    page = _Page(width, paint)
+    blocks = document.blocks
+    parts = [] if blocks and isinstance(blocks[0], doc.Banner) else [page.wrap(document.title, width, "bold")]
+    parts += [page.block(block) for block in blocks]
+    return "\n\n".join("\n".join(line.rstrip() for line in part) for part in parts if part) + "\n"
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def _split(word: str, width: int) -> Iterator[str]:
+    """A word that is wider than a line, in parts that fit."""
+    start = used = 0
+    for index, letter in enumerate(word):
+        if used + _width(letter) > width:
+            yield word[start:index]
+            start, used = index, 0
+        used += _width(letter)
+    yield word[start:]
+
+
+def _fill(pieces: Sequence[Piece], width: int) -> list[list[Piece]]:
+    lines: list[list[Piece]] = [[]]
+    used = 0
+    for text, style in pieces:
+        # A command stays on one line, so that it can be copied.
+        whole = style == "cyan" and _width(text) <= width
+        for word in [text] if whole else _WORD.findall(text):
+            for part in [word] if _width(word) <= width else _split(word, width):
+                if used + _width(part) > width:
+                    lines.append([])
+                    used = 0
+                if used or len(lines) == 1 or part.strip():
+                    last = lines[-1].pop()[0] if lines[-1] and lines[-1][-1][1] == style else ""
+                    lines[-1].append((last + part, style))
+                    used += _width(part)
+    return lines
+
+
+def _hang(first: str, indent: int, lines: Sequence[str]) -> list[str]:
+    return [(" " * indent if index else first) + line for index, line in enumerate(lines)]
+
+
+@dataclass(frozen=True)
+class _Page:
+    width: int
+    paint: Paint | None
+
+    def block(self, block: doc.Block) -> list[str]:
+        match block:
+            case doc.Banner():
+                title = f"{MARKS[block.tone]} {block.title}"
+                title = f" {title} " if self.paint else title
+                lines = self.wrap(title, self.width, f"bold reverse {COLOURS[block.tone]}")
+                return [*lines, *(line for text in block.lines for line in self.item("  ", text))]
+            case doc.Heading():
+                lines = self.wrap(block.text, self.width, "bold underline")
+                return lines if self.paint else [*lines, "=" * max(map(_width, lines))]
+            case doc.Paragraph():
+                return self.wrap(block.text, self.width, COLOURS[block.tone])
+            case doc.Bullets():
+                return [line for item in block.items for line in self.item("- ", item)] + self.more(block.omitted)
+            case doc.Table():
+                return self.table(block)
+            case doc.Card():
+                rows = [(label, harmless.passage(text).split("\n")) for label, text in block.passages]
+                return self.wrap(block.title, self.width, "bold") + self.labelled("  ", rows)
+            case doc.Facts():
+                return self.labelled("", [(label, [text]) for label, text in block.items])
+            case doc.Intervals():
+                return self.table(charts.intervals_table(block, max(21, self.width - 59)), keep=True)
+            case doc.Plot():
+                return self.table(charts.plot_table(block))
+            case doc.HeatMap():
+                return self.table(charts.heat_map_table(block))
+            case _:
+                assert_never(block)
+
+    def pieces(self, text: Text, base: str = "") -> list[Piece]:
+        pieces: list[Piece] = []
+        for span in doc.spans(text):
+            shown = harmless.line(doc.words(span))
+            match span:
+                case doc.Literally():
+                    in_sentence = isinstance(text, tuple)
+                    quoted = in_sentence and " " in shown and not self.paint
+                    pieces.append((f"`{shown}`" if quoted else shown, "cyan" if in_sentence else base))
+                case doc.Stress():
+                    pieces.append((shown, f"bold {COLOURS[span.tone]}"))
+                case doc.Status():
+                    pieces.append((f"{MARKS[span.tone]} {shown}", COLOURS[span.tone]))
+                case _:
+                    pieces.append((shown, base))
+        return pieces
+
+    def painted(self, text: str, style: str) -> str:
+        return self.paint(text, style) if self.paint and style else text
+
+    def wrap(self, text: Text, width: int, base: str = "") -> list[str]:
+        return ["".join(self.painted(*piece) for piece in line) for line in _fill(self.pieces(text, base), width)]
+
+    def item(self, bullet: str, text: Text) -> list[str]:
+        return _hang(bullet, len(bullet), self.wrap(text, self.width - len(bullet)))
+
+    def more(self, omitted: int) -> list[str]:
+        return [self.painted(charts.left_out(omitted), "dim")] if omitted else []
+
+    def labelled(self, indent: str, rows: Sequence[tuple[str, Sequence[Text]]]) -> list[str]:
+        labels = [indent + harmless.line(label) for label, _ in rows]
+        column = min(max(map(_width, labels), default=0) + 2, self.width // 3)
+        lines: list[str] = []
+        for label, (_, texts) in zip(labels, rows, strict=True):
+            if _width(label) >= column:
+                lines += self.wrap(label, self.width, "dim")
+                label = ""
+            body = [line for text in texts for line in self.wrap(text, self.width - column)]
+            lines += _hang(self.painted(label, "dim") + " " * (column - _width(label)), column, body)
+        return lines
+
+    def table(self, table: doc.Table, keep: bool = False) -> list[str]:
+        """Text columns are wrapped to fit. With `keep`, only the first is. Columns that still overflow go below."""
+        if not table.rows:
+            return self.more(table.omitted)
+        widths, least = [], []
+        for index, header in enumerate(table.headers):
+            body = max(sum(_width(text) for text, _ in self.pieces(row[index])) for row in table.rows)
+            heading = harmless.line(header)
+            # tabulate keeps each column two wider than its header.
+            widths.append(max(body, _width(heading) + 2))
+            whole = index in table.numeric or (keep and index > 0)
+            needed = max(body if whole else NARROWEST_COLUMN, *(_width(word) + 2 for word in heading.split(" ")))
+            least.append(min(widths[-1], needed, self.width // 2 - 1))
+        groups = [[0]]
+        for index in range(1, len(widths)):
+            if sum(least[each] + 2 for each in groups[-1]) + least[index] > self.width:
+                groups.append([0])
+            groups[-1].append(index)
+        parts = [self.columns(table, self.narrow({index: widths[index] for index in group}, least)) for group in groups]
+        return "\n\n".join(parts).split("\n") + self.more(table.omitted)
+
+    def narrow(self, widths: dict[int, int], least: Sequence[int]) -> dict[int, int]:
+        widths = {index: min(width, self.width) for index, width in widths.items()}
+        for _ in range(sum(widths.values()) + 2 * (len(widths) - 1) - self.width):
+            widths[max((index for index in widths if widths[index] > least[index]), key=widths.__getitem__)] -= 1
+        return widths
+
+    def columns(self, table: doc.Table, widths: dict[int, int]) -> str:
+        def cell(text: Text, width: int, style: str = "") -> str:
+            return "\n".join(line.strip(" ") for line in self.wrap(text, width, style))
+
+        return tabulate(
+            [[cell(row[index], width) for index, width in widths.items()] for row in table.rows],
+            [cell(table.headers[index], max(width - 2, 2), "dim") for index, width in widths.items()],
+            tablefmt="simple" if any(table.headers) else "plain",
+            colalign=["right" if index in table.numeric else "left" for index in widths],
+            disable_numparse=True,
+        )
