@@ -1,0 +1,28 @@
+"""How much input Gatekeeper takes. docs/files.md lists these for users."""
+
+ROW_FILE_BYTES = 2_000_000_000
+ROW_CHARACTERS = 50_000_000
+ANSWER_CHARACTERS = 2_000_000
+JSON_DEPTH = 100
+
+SETTINGS_FILE_BYTES = 1_000_000
+YAML_DEPTH = 50
+YAML_VALUES = 100_000
+YAML_CHARACTERS = 5_000_000
+"""This and `YAML_VALUES` count what an alias stands for each time that it is used."""
+
+SCHEMA_FILE_BYTES = 10_000_000
+
+PATTERN_SECONDS = 1.0
+PATTERN_TIMEOUTS = 5
+"""After so many timeouts the pattern is at fault, not the answers."""
+PATTERN_REPEATS = 100_000
+
+FUNCTION_SECONDS = 60.0
+
+
+def oversize(output: str) -> str | None:
+    """The `error` of an answer that is too long to check."""
+    if len(output) <= ANSWER_CHARACTERS:
+        return None
+    return f"the answer has {len(output):,} characters, and the limit is {ANSWER_CHARACTERS:,}"

@@ -1,0 +1,116 @@
+"""Rows from a table, as a spreadsheet or a data frame saves it."""
+
+import ast
+import csv
+import json
+import warnings
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from gatekeeper.domain.limits import ANSWER_CHARACTERS, ROW_CHARACTERS
+from gatekeeper.domain.strict_json import InvalidJSON, loads
+from gatekeeper.domain.text import count
+from gatekeeper.errors import BadInput
+from gatekeeper.inputs.row_keys import RowKeys
+
+_SEPARATORS = ",;\t|"
+_TITLE_LINES = 30
+_TEXT = ("input", "output", "output_1", "output_2")
+_NESTED = ("reference", "segments", "scores", "tool_calls", "labels", "metadata")
+_NEVER_WORDS = ("scores", "tool_calls", "error", "repeat", "latency_s", "cost", "input_tokens", "output_tokens")
+_NOTHING = ("null", "none", "nan", "na", "n/a", "#n/a", "-")
+
+
+def csv_rows(name: str, lines: Iterator[str], keys: RowKeys) -> Iterator[tuple[int, dict[str, Any]]]:
+    """An empty cell is null, unless it is an input or an answer."""
+    csv.field_size_limit(ROW_CHARACTERS)
+    head = list(islice(lines, _TITLE_LINES))
+    if not any(line.strip() for line in head):
+        return
+    skipped, separator = _find_header(name, head, keys)
+    padded = f"{separator} " in head[skipped]
+    records = _records(name, chain(head[skipped:], lines), skipped, separator, padded)
+    header = [cell.strip() for cell in next(records)[1]]
+    for column in header:
+        if column and header.count(column) > 1:
+            raise BadInput(name, skipped + 1, f"there are two columns named `{column}`")
+    try:
+        keys.normalise(dict.fromkeys(filter(None, header)))
+    except ValueError as error:
+        raise BadInput(name, skipped + 1, str(error)) from None
+    columns = [(index, column, *keys.resolve(column)) for index, column in enumerate(header) if column]
+    first, width = columns[0][0], columns[-1][0] + 1
+    for line, cells in records:
+        if not "".join(cells).strip() or [cell.strip() for cell in cells] == header:
+            continue
+        if "".join(cells[width:]).strip() or len(cells) <= first + 1 < width:
+            hint = f"Put quotes around a cell that holds {separator!r} or a line break, and remove notes and totals."
+            cause = f"the row has {count(len(cells), 'cell')}, and the header has {width}. {hint}"
+            raise BadInput(name, line, cause)
+        cells += [""] * (width - len(cells))
+        yield line, {column: _cell(cells[index], key, inner, separator) for index, column, key, inner in columns}
+
+
+def _find_header(name: str, head: list[str], keys: RowKeys) -> tuple[int, str]:
+    """The first line that names two known columns, or else one, and the separator with which it does."""
+    best = (0, 0, ",")
+    for index, line in enumerate(head):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+            # Under the wrong separator, a whole line that starts with `input.` would be one dotted name.
+            names = [cell for cell in cells if not any(other in cell for other in _SEPARATORS)]
+            found = len({keys.resolve(cell)[0] for cell in names} & keys.known)
+            if found > best[0]:
+                best = (found, index, separator)
+        if best[0] > 1:
+            break
+    if not best[0]:
+        raise BadInput(name, 1, f"no header names a known column. Columns are {', '.join(sorted(keys.known))}.")
+    return best[1:]
+
+
+def _records(
+    name: str, lines: Iterable[str], skipped: int, separator: str, padded: bool
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
+    line = skipped + 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        hint = 'A cell that starts with " must end with one, and each " inside it is doubled.'
+        raise BadInput(name, line, f"this is not valid CSV: {error}. {hint}") from None
+
+
+def _cell(text: str, key: str, inner: str | None, separator: str) -> Any:
+    if key in _TEXT and inner is None:
+        return text
+    word = text.strip()
+    if not word or (key in _NEVER_WORDS and word.casefold() in _NOTHING):
+        return None
+    if key in _NESTED and inner is None and word[0] in "[{":
+        value = _structure(word)
+        # A reference such as [1, 2] is the text that is expected, and not two accepted answers.
+        accepted = isinstance(value, list) and value and all(isinstance(item, str) for item in value)
+        if isinstance(value, dict) or accepted or (isinstance(value, list) and key != "reference"):
+            return value
+    if separator == ";" and key in ("latency_s", "cost") and "." not in word:
+        # Spreadsheets separate with semicolons where the comma is the decimal mark, so 1,250 is not in doubt.
+        return word.replace(",", ".")
+    return text
+
+
+def _structure(text: str) -> Any:
+    """JSON, or the Python literal that a data frame writes for a list or an object. None when it is neither."""
+    try:
+        return loads(text)
+    except InvalidJSON:
+        if len(text) > ANSWER_CHARACTERS // 10:
+            return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return loads(json.dumps(ast.literal_eval(text)))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
