@@ -1,0 +1,5 @@
+"""Scoring a structured answer field by field."""
+
+from gatekeeper.criteria.fields.criterion import Fields
+
+__all__ = ["Fields"]

@@ -1,0 +1,90 @@
+"""The `fields` criterion: a JSON answer against a reference object."""
+
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import Field
+
+from gatekeeper.criteria.fields.faults import faults, summarise
+from gatekeeper.criteria.fields.locales import case_conventions, conventions
+from gatekeeper.criteria.fields.marks import Marks, Metric, Mode
+from gatekeeper.criteria.fields.selection import Paths, has_path, select, split
+from gatekeeper.criteria.fields.values import SoftKeys
+from gatekeeper.domain.gate import ComputedCriterion, Scorer
+from gatekeeper.domain.json_text import BrokenJson, answer_object
+from gatekeeper.domain.rows import Answer, Case, Missing
+from gatekeeper.errors import CannotCheck
+
+
+class Fields(ComputedCriterion):
+    type: Literal["fields"] = "fields"
+    mode: Mode = Field("soft", description="`soft` accepts another spelling of a number, a date or a text.")
+    metric: Metric = Field(
+        "accuracy", description="The share of fields right, whether all are, or the F1 of rows by name or whole."
+    )
+    only: list[str] = Field([], description="Score only these fields, such as [total, seller.name].")
+    ignore: list[str] = Field([], description="Leave out these fields, such as [notes, line_items.position].")
+    row_key: str | None = Field(None, description="The key that names a row, such as `sku`.")
+
+    def prepare(self, locale: str | None) -> Scorer:
+        if locale and conventions(locale) is None:
+            raise CannotCheck(f"The gate's locale, {locale!r}, is unknown. Use a name such as de, en_GB or pt-BR.")
+        return lambda case, answer: self.score(self.mark(case, answer, locale))
+
+    def explain(self, case: Case, answer: Answer, locale: str | None) -> str | None:
+        return summarise(self.faults(case, answer, locale)) or None
+
+    def faults(self, case: Case, answer: Answer, locale: str | None) -> list[str]:
+        marks = self.mark(case, answer, locale)
+        return [marks.cause] if isinstance(marks, Missing) else faults(marks, self.metric, self.mode)
+
+    def score(self, marks: Marks | Missing) -> float | Missing:
+        if isinstance(marks, Missing):
+            return marks
+        # Full marks here would let a gate on rows pass a suite that has none.
+        if self.metric.endswith("_f1") and not marks.expects_rows:
+            return Missing("the reference has no list of rows; write [] where none are expected")
+        return marks.score(self.metric, self.mode)
+
+    def mark(self, case: Case, answer: Answer, locale: str | None) -> Marks | Missing:
+        reference, rules = self._reference(case), case_conventions(case, locale)
+        if isinstance(reference, Missing):
+            return reference
+        if isinstance(rules, Missing):
+            return rules
+        marks, given = Marks(SoftKeys(rules, reference), self.row_key, answer.error), {}
+        if answer.error is None:
+            try:
+                given = self._chosen(answer_object(answer.output))
+            except BrokenJson as error:
+                marks.problem = str(error)
+        marks.add_object(reference, given)
+        if self.row_key:
+            names = [mark.rows.name for mark in marks.fields if mark.rows and mark.expected]
+            if names and self.row_key not in names:
+                return Missing(f"the reference's rows have no key {self.row_key!r}")
+        return marks
+
+    def _reference(self, case: Case) -> dict[str, Any] | Missing:
+        reference = case.reference
+        # A CSV file can hold an object only as text.
+        if isinstance(reference, str) and reference.lstrip().startswith("{"):
+            try:
+                reference = answer_object(reference)
+            except BrokenJson as error:
+                return Missing(f"in the reference, {error}")
+        if not isinstance(reference, dict):
+            return Missing("the case has no reference" if reference is None else "the reference is not a JSON object")
+        for path in self._paths[0]:
+            if not has_path(reference, path):
+                return Missing(f"the reference has no field {'.'.join(path)!r}; write null where none is expected")
+        return self._chosen(reference) or Missing("the reference has no fields to score")
+
+    def _chosen(self, value: dict[str, Any]) -> dict[str, Any]:
+        only, ignore = self._paths
+        chosen: dict[str, Any] = select(select(value, only, keep=True), ignore, keep=False)
+        return chosen
+
+    @cached_property
+    def _paths(self) -> tuple[Paths, Paths]:
+        return [split(path) for path in self.only], [split(path) for path in self.ignore]
