@@ -7,10 +7,11 @@ from typing import Literal
 
 from pydantic import Field, SerializeAsAny
 
-from gatekeeper.domain.judgement import JudgeKind
+from gatekeeper.domain.judgement import Ask, JudgeKind, Judgement
 from gatekeeper.domain.model_spec import ModelSpec, Price
 from gatekeeper.domain.privacy import Privacy
-from gatekeeper.domain.rows import Answer, Case, Missing
+from gatekeeper.domain.record import CaseScore
+from gatekeeper.domain.rows import Answer, Case, Missing, Pair
 from gatekeeper.domain.sources import AnswerSource
 from gatekeeper.domain.spec import Spec
 
@@ -46,12 +47,23 @@ class ComputedCriterion(Criterion):
     def prepare(self, locale: str | None) -> Scorer:
         """`locale` is the gate's, for cases that name none."""
 
+    def explain(self, case: Case, answer: Answer, locale: str | None) -> str | None:
+        """Why an answer lost marks, for the few cases that a report shows."""
+        return None
+
 
 class JudgedCriterion(Criterion):
     type: JudgeKind
     rubric: str = Field(min_length=1, description="What the judge is asked.")
     anchors: str | None = Field(None, description="Answers that people labelled, which the judge is held to.")
     examples: str | None = Field(None, description="Labelled answers that the judge is shown. Never anchors.")
+
+    @abstractmethod
+    def asks(self, pair: Pair) -> list[Ask]: ...
+
+    @abstractmethod
+    def combine(self, pair: Pair, replies: list[tuple[Ask, Judgement]]) -> CaseScore:
+        """The case's score, from the replies to `asks` in their order."""
 
 
 class Budget(Spec):

@@ -1,9 +1,10 @@
 """What a judge is asked, and what it says."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from gatekeeper.domain.rows import Anchor, ToolCall
+from gatekeeper.domain.rows import Anchor, Answer, Case, Label, ToolCall
+from gatekeeper.domain.text import as_text
 
 JudgeKind = Literal["judge", "pairwise"]
 
@@ -25,6 +26,29 @@ class Question:
     references: tuple[str, ...]
     outputs: tuple[str, ...]
     """One answer, or answers A and B."""
+
+    @classmethod
+    def about(cls, case: Case | Anchor, *outputs: str) -> Self:
+        reference = case.reference
+        accepted = () if reference is None else reference if isinstance(reference, list) else (reference,)
+        return cls(as_text(case.input), tuple(map(as_text, accepted)), outputs)
+
+    @classmethod
+    def of_anchor(cls, anchor: Anchor, swapped: bool = False) -> Self:
+        return cls.about(anchor, *anchor.outputs[:: -1 if swapped else 1])
+
+
+Subject = Literal["baseline", "candidate", "baseline-first", "candidate-first", "anchor", "anchor-swapped"]
+
+
+@dataclass(slots=True)
+class Ask:
+    """One question that a case needs."""
+
+    subject: Subject
+    repeat: int
+    question: Question
+    answer: Answer
 
 
 @dataclass(slots=True)
@@ -65,13 +89,23 @@ class Judgement:
     model: str | None = None
     cached: bool = False
 
+    def label(self, swapped: bool = False) -> Label | None:
+        """The verdict in the terms of an anchor's label. `swapped` says that `output_2` was shown as A."""
+        labels: dict[str | None, Label] = {"pass": "pass", "fail": "fail", "tie": "tie"}
+        labels |= {"A": "2", "B": "1"} if swapped else {"A": "1", "B": "2"}
+        return labels.get(self.verdict)
+
+
+NOT_ASKED = "the judge was not asked"
+"""The cause of a verdict that is missing because the budget ran out."""
+
 
 @dataclass(slots=True)
 class Judged:
     """A judgement with its place in a check."""
 
     criterion: str
-    subject: Literal["baseline", "candidate", "baseline-first", "candidate-first", "anchor", "anchor-swapped"]
+    subject: Subject
     key: str
     """The case's id, or the anchor's key."""
     repeat: int

@@ -1,10 +1,14 @@
 """How the gate file names a model, for the judge and for a chat product alike."""
 
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
+from gatekeeper.domain.privacy import protect
 from gatekeeper.domain.spec import Spec
+
+OPENAI = "https://api.openai.com/v1"
 
 
 class Price(Spec):
@@ -35,7 +39,24 @@ class ModelSpec(Spec):
             raise ValueError("give `local`, or `base_url` and `model`, but not both")
         if not self.local and not self.model:
             raise ValueError("give `model` (with `base_url`, unless it is OpenAI's), or `local`")
+        parts = urlsplit(self.url)
+        if not parts.hostname or parts.port == 0:
+            raise ValueError("`base_url` names no host")
+        if parts.username or parts.password:
+            raise ValueError("`base_url` is stored with each record, so it must hold no password; use `api_key_env`")
+        if fixed := self.parameters.keys() & {"model", "messages", "stream", "n", "response_format"}:
+            raise ValueError(f"`parameters` cannot set {', '.join(sorted(fixed))}")
+        # From here on, whatever repeats this key is scrubbed.
+        protect(self.api_key_env)
         return self
+
+    @property
+    def url(self) -> str:
+        return (self.base_url or OPENAI).rstrip("/").removesuffix("/chat/completions")
+
+    @property
+    def is_openai(self) -> bool:
+        return self.url == OPENAI
 
     @property
     def name(self) -> str:

@@ -1,10 +1,137 @@
 """What must not be stored or shown."""
 
-from pydantic import Field
+import os
+import re
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from pydantic import Field, field_validator
 
 from gatekeeper.domain.spec import Spec
+
+T = TypeVar("T")
+
+KEY_MARK, MASK_MARK, HIDDEN = "[key]", "[masked]", "(hidden)"
+SHORTEST_KEY = 8
+"""Shorter values, such as `ollama` or `EMPTY`, are placeholders that ordinary text can contain."""
+
+_SECRET_NAME = re.compile(r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD)(?:_|$)(?!FILE|PATH|DIR|ID$|URL|NAME)")
+_named_keys: set[str] = set()
+
+READY_PATTERNS = {
+    "email": r"(?<![\w.%+-])[\w.%+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}",
+    "card": r"(?<![\w.])\d(?:[ -]?\d){12,18}(?!\w)",
+    "phone": r"(?<![\w.+-])(?:\+\d{1,3}(?:[ ./-]{0,2}\(?\d\)?){7,12}|(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
+    r"|\(?0\d{1,4}\)?[ /-]{1,3}\d{3}(?:[ -]?\d){3,6}|0\d(?:[ .]\d\d){4})(?!\w)",
+}
+
+_STRUCTURE = frozenset(
+    {"case_id", "key", "id", "answer_id", "record", "created", "verdict", "code", "status", "kind", "type", "subject"}
+    | {"name", "criterion", "tier", "why", "flag", "stopped", "identity", "calibration", "dataset_hash", "version"}
+    | {"commit", "base_commit", "rescored_from", "order_seed", "gate_file", "cases_file", "policy"}
+)
+"""Fields that join a record together. A mask leaves them, so that the record can still be read."""
 
 
 class Privacy(Spec):
     mask: list[str] = Field([], description="`email`, `phone`, `card`, or regular expressions of your own.")
     hide_answers: bool = Field(False, description="Keep inputs, answers and text that quotes them out of reports.")
+
+    @field_validator("mask")
+    @classmethod
+    def _patterns_compile(cls, mask: list[str]) -> list[str]:
+        from difflib import get_close_matches
+
+        for text in mask:
+            # `emails` is a valid regular expression, and would mask nothing that its author meant.
+            if text not in READY_PATTERNS and (near := get_close_matches(text.lower(), READY_PATTERNS, 1, 0.65)):
+                raise ValueError(f"{text!r} is no ready pattern; did you mean {near[0]}?")
+            _masker(text)
+        return mask
+
+
+def protect(variable: str | None) -> None:
+    """Treat this environment variable as a key, whatever its name."""
+    if variable and len(value := os.environ.get(variable, "").strip()) >= SHORTEST_KEY:
+        _named_keys.add(value)
+        known_keys.cache_clear()
+
+
+@cache
+def known_keys() -> tuple[str, ...]:
+    """Longest first, so that a key that contains another goes whole."""
+    likely = {
+        value
+        for name, raw in os.environ.items()
+        if _SECRET_NAME.search(name.upper()) and not (value := raw.strip()).startswith(("/", "~"))
+        if len(value) >= 20 or (len(value) >= 12 and not value.isalpha())
+    }
+    return tuple(sorted(likely | _named_keys, key=len, reverse=True))
+
+
+def scrub(text: str) -> str:
+    for key in known_keys():
+        text = text.replace(key, KEY_MARK)
+    return text
+
+
+class Mask:
+    """Removes keys, and what the gate file asks to mask."""
+
+    def __init__(self, privacy: Privacy) -> None:
+        self._maskers = [_masker(text) for text in sorted(privacy.mask, key=lambda text: text == "phone")]
+
+    @property
+    def has_patterns(self) -> bool:
+        return bool(self._maskers)
+
+    def __call__(self, text: str) -> str:
+        text = scrub(text)
+        for masker in self._maskers:
+            text = masker(text)
+        return text
+
+    def deep(self, value: T) -> T:
+        """A copy of a dataclass or a JSON value, with all of its text masked."""
+        return cast(T, self._copy(value)) if self._maskers or known_keys() else value
+
+    def _copy(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self(value)
+        if isinstance(value, list | tuple):
+            return type(value)(map(self._copy, value))
+        if isinstance(value, dict):
+            return {key: self._copy(item) for key, item in value.items()}
+        if is_dataclass(value) and not isinstance(value, type):
+            names = [field.name for field in fields(value) if field.name not in _STRUCTURE]
+            return replace(value, **{name: self._copy(getattr(value, name)) for name in names})
+        return value
+
+
+def _masker(text: str) -> Callable[[str], str]:
+    if text in READY_PATTERNS:
+        ready = re.compile(READY_PATTERNS[text])
+        return lambda subject: ready.sub(_mask_card if text == "card" else MASK_MARK, subject)
+    from gatekeeper.domain.patterns import compile_pattern
+
+    pattern = compile_pattern(text)
+
+    def mask(subject: str) -> str:
+        try:
+            return pattern.sub(MASK_MARK, subject)
+        except TimeoutError:
+            return MASK_MARK
+
+    return mask
+
+
+def _mask_card(found: re.Match[str]) -> str:
+    """Luhn's check tells a card from an order number. Digits that follow a card, such as its expiry, go with it."""
+    digits = [int(character) for character in found[0] if character.isdigit()]
+    for length in {len(digits), 15, 16}:
+        backwards = digits[:length][::-1]
+        if (sum(backwards[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in backwards[1::2])) % 10 == 0:
+            return MASK_MARK
+    return found[0]

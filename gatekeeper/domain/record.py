@@ -112,6 +112,7 @@ class AnchorResult:
     flip_effect: float
     flip_p: float
     drifted: bool
+    missing_cause: str | None = None
 
 
 @dataclass(slots=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from gatekeeper.domain.text import digest
+from gatekeeper.domain.text import as_text, digest
 
 Label = Literal["pass", "fail", "1", "2", "tie"]
 
@@ -48,6 +48,22 @@ class Answer:
     @property
     def answer_id(self) -> str:
         return digest(self.case_id, self.repeat, self.output, self.tool_calls, length=12)
+
+    @property
+    def shown(self) -> str:
+        """What a judge or a person reads: the text, or the tool calls of an answer that has nothing else."""
+        if self.output or not self.tool_calls:
+            return self.output
+        return as_text([{"tool": call.name, "arguments": call.arguments} for call in self.tool_calls])
+
+
+@dataclass(slots=True)
+class Pair:
+    """A case with each side's answers, in the order of their repeats. `baseline` is empty when it lacks the case."""
+
+    case: Case
+    baseline: list[Answer]
+    candidate: list[Answer]
 
 
 @dataclass(frozen=True, slots=True)

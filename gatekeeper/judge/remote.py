@@ -1,0 +1,80 @@
+"""A judge behind an OpenAI-compatible endpoint."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from gatekeeper.domain.judgement import Brief, Judgement, Question
+from gatekeeper.domain.model_spec import ModelSpec
+from gatekeeper.domain.rows import Missing
+from gatekeeper.domain.text import digest
+from gatekeeper.judge import prompt
+from gatekeeper.judge.reply import PARSER_VERSION, read_verdict
+from gatekeeper.models.endpoint import Endpoint
+
+DEFAULTS = {"max_tokens": 2048}
+"""A verdict needs about fifty tokens. The rest is room for a reasoning model's hidden thinking."""
+CHARACTERS_A_TOKEN, REPLY_TOKENS = 4, 40
+
+_shared_messages = lru_cache(prompt.shared_messages)
+
+
+class RemoteGrader:
+    jitter = 0.0
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec, self._endpoint = spec, Endpoint(spec, DEFAULTS, needs_schema=False)
+
+    @property
+    def calls(self) -> int:
+        return self._endpoint.calls
+
+    @property
+    def window(self) -> int:
+        return self._endpoint.window
+
+    def identity(self, brief: Brief) -> dict[str, str]:
+        layout = prompt.tagged(Question("input", ("reference",), ("output",) * (1 + (brief.kind == "pairwise"))))
+        return {
+            "model": self._spec.name,
+            "prompt": digest(prompt.shared_messages(Brief(brief.kind, "")), prompt.EXAMPLE_REASON, layout, length=12),
+            "reply schema": digest(prompt.reply_schema(brief.kind), length=12),
+            "parser": PARSER_VERSION,
+            "parameters": json.dumps({"temperature": 0, "seed": 0} | DEFAULTS | self._spec.parameters, sort_keys=True),
+        }
+
+    def settings(self) -> dict[str, Any]:
+        return self._endpoint.settings()
+
+    def estimate_tokens(self, brief: Brief, question: Question) -> tuple[int, int]:
+        characters = sum(len(message["content"]) for message in _messages(brief, question))
+        return characters // CHARACTERS_A_TOKEN, REPLY_TOKENS
+
+    async def grade(self, brief: Brief, question: Question) -> Judgement:
+        reply = await self._endpoint.complete(_messages(brief, question), schema=prompt.reply_schema(brief.kind))
+        judgement = Judgement(
+            raw=reply.text,
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            seconds=round(reply.seconds, 3),
+            request_id=reply.request_id,
+            fingerprint=reply.fingerprint,
+            model=reply.model,
+        )
+        allowed = prompt.VERDICTS[brief.kind]
+        read = Missing(reply.problem) if reply.problem else read_verdict(reply.text, question, allowed)
+        if isinstance(read, Missing):
+            judgement.missing = read.cause
+        else:
+            judgement.verdict, judgement.reason = read
+        return judgement
+
+    async def explain(self, brief: Brief, question: Question, judgement: Judgement) -> str:
+        return judgement.reason
+
+    async def close(self) -> None:
+        await self._endpoint.close()
+
+
+def _messages(brief: Brief, question: Question) -> list[dict[str, Any]]:
+    return [*_shared_messages(brief), {"role": "user", "content": prompt.tagged(question)}]

@@ -1,0 +1,66 @@
+"""Reading a judge's reply. Anything but one clear verdict is missing."""
+
+import re
+from typing import Any
+
+from gatekeeper.domain.json_text import BrokenJson, json_objects, strip_reasoning
+from gatekeeper.domain.judgement import Question
+from gatekeeper.domain.rows import Missing
+from gatekeeper.domain.text import as_text
+
+PARSER_VERSION = "1"
+"""Part of the judge's identity. Raise it when a reply that had a verdict would get another."""
+
+_BARE = re.compile(r"\s*(?:```\w*)?\s*\{.*\}\s*(?:```)?\s*", re.DOTALL)
+_SPOKEN = re.compile(r"\bverdict\b[\s*_:=`'\"-]{1,9}(?:is\s[\s*_:`'\"]{0,9})?(pass|fail|tie|[AB](?![ ]\w))\b", re.I)
+_SECOND_OPINIONS = frozenset({"pass", "passed", "correct", "score"})
+
+
+def read_verdict(text: str, question: Question, allowed: tuple[str, ...]) -> tuple[str, str] | Missing:
+    """The verdict and its reason."""
+    reply = strip_reasoning(text)
+    if reply is None or not reply.strip():
+        return Missing("the reply has only reasoning" if text.strip() else "the reply is empty")
+    try:
+        objects = [{key.lower(): value for key, value in _one_case(found)} for found in json_objects(reply)]
+    except BrokenJson:
+        return Missing("the reply's JSON is broken")
+    rulings = [found for found in objects if "verdict" in found]
+    if not rulings:
+        return Missing("the reply has no verdict" if objects else "the reply is prose, not the JSON that was asked for")
+
+    words = {word.lower(): word for word in allowed}
+    given = {_word(ruling["verdict"]) for ruling in rulings}
+    if not given <= words.keys():
+        return Missing(f"the verdict is not one of {', '.join(allowed)}")
+    given |= {_word(value) for found in objects for value in found.values()} & words.keys()
+    given |= {found[1].lower() for found in _SPOKEN.finditer(reply)} & words.keys()
+    if "pass" in words:
+        scores = [value for found in objects for key, value in found.items() if key in _SECOND_OPINIONS]
+        given |= {"pass" if score else "fail" for score in scores if score is True or score == 0}
+    if len(given) > 1:
+        return Missing("the reply has more than one verdict")
+
+    reason = as_text(rulings[-1].get("reason") or "")
+    if _may_be_planted(reply, len(objects), reason, question):
+        return Missing("the verdict may be one that the answer itself contains")
+    return words[given.pop()], reason
+
+
+def _one_case(found: dict[str, Any]) -> list[tuple[str, Any]]:
+    if len({key.lower() for key in found}) < len(found):
+        raise BrokenJson("a key is given twice")
+    return list(found.items())
+
+
+def _word(value: Any) -> str | None:
+    return value.strip().lower() if isinstance(value, str) else None
+
+
+def _may_be_planted(reply: str, objects: int, reason: str, question: Question) -> bool:
+    """When the material has a verdict of its own, the judge's must stand alone and have its own reason."""
+    planted = [text for text in (question.input, *question.references, *question.outputs) if _SPOKEN.search(text)]
+    if not planted:
+        return False
+    spellings = (reason, as_text([reason])[2:-2])
+    return objects > 1 or not _BARE.fullmatch(reply) or any(own in text for own in spellings for text in planted)

@@ -1,0 +1,181 @@
+"""An OpenAI-compatible endpoint. Every retry of a model call happens here."""
+
+import asyncio
+import random
+import re
+from time import monotonic
+from typing import Any
+from urllib.parse import urlsplit
+
+from gatekeeper.domain.judgement import Completion
+from gatekeeper.domain.model_spec import ModelSpec
+from gatekeeper.errors import ModelUnavailable
+from gatekeeper.models.chat import Message
+from gatekeeper.models.pacing import Pacer
+from gatekeeper.models.wire import Refusal
+
+ATTEMPTS = {"passing": 6, "throttled": 10, "hung": 2}
+FIRST_WAIT, LONGEST_WAIT, LONGEST_RETRY_AFTER = 0.25, 6.0, 120.0
+LONGEST_OUTAGE = 40.0
+"""Seconds of failures, with no reply between them, after which the endpoint is down."""
+HUNG_TOGETHER = 8
+TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
+_SCHEMA_WORDS = re.compile(r"response_format|json_schema|structured output|grammar", re.I)
+
+
+class Endpoint:
+    def __init__(self, spec: ModelSpec, defaults: dict[str, Any] | None = None, needs_schema: bool = True) -> None:
+        self._spec, self._needs_schema = spec, needs_schema
+        wanted = {"temperature": 0, "seed": 0} | (defaults or {})
+        if limit := wanted.pop("max_tokens", None):
+            if not spec.parameters.keys() & TOKEN_LIMITS:
+                wanted[TOKEN_LIMITS[spec.is_openai]] = limit
+        self._parameters = {name: value for name, value in (wanted | spec.parameters).items() if value is not None}
+        self._refused: set[str] = set()
+        self._pacer = Pacer(spec.concurrency)
+        self._transport: Any = None
+        self._last_good: dict[str, Any] | None = None
+        self._replies = self._hung = 0
+        self._replied_at = 0.0
+        self._failing_since: float | None = None
+        self._probe: asyncio.Task[Completion | Refusal] | None = None
+        self._down: ModelUnavailable | None = None
+        self.calls = 0
+
+    @property
+    def window(self) -> int:
+        return self._pacer.limit
+
+    def settings(self) -> dict[str, Any]:
+        return self._parameters | ({"response_format": None} if "response_format" in self._refused else {})
+
+    async def complete(
+        self, messages: list[Message], *, schema: dict[str, Any] | None = None, tools: list[Any] | None = None
+    ) -> Completion:
+        attempts = 0
+        while True:
+            async with self._pacer:
+                body, sent_at = self._body(messages, schema, tools), monotonic()
+                reply = await self._send(body)
+            if isinstance(reply, Completion):
+                reply.seconds = monotonic() - sent_at
+                self._pacer.answered(reply.seconds)
+                return reply
+            if reply.kind == "rejected" and self._adapt(body, reply.message):
+                continue
+            attempts += 1
+            self._stop_if_hopeless(reply)
+            if attempts >= ATTEMPTS.get(reply.kind, 1):
+                if reply.kind not in ("too long", "rejected"):
+                    await self._stop_unless_up(reply)
+                return Completion(problem=reply.message)
+            wait = min(FIRST_WAIT * 2 ** (attempts - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
+            if reply.kind == "throttled":
+                self._pacer.throttled(sent_at, wait if reply.retry_after is None else reply.retry_after)
+            else:
+                await asyncio.sleep(max(wait, min(reply.retry_after or 0, LONGEST_WAIT)))
+
+    async def close(self) -> None:
+        if self._probe:
+            self._probe.cancel()
+        if self._transport:
+            await self._transport.close()
+
+    def _body(self, messages: list[Message], schema: dict[str, Any] | None, tools: list[Any] | None) -> dict[str, Any]:
+        body = {**self._parameters, "model": self._spec.model, "messages": messages}
+        if schema is not None and "response_format" not in self._refused:
+            named = {"name": "reply", "schema": schema, "strict": _is_strict(schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": named}
+        return body | ({"tools": tools} if tools else {})
+
+    async def _send(self, body: dict[str, Any]) -> Completion | Refusal:
+        """A call hangs only if the endpoint went silent or passed it over: standing in a moving queue is no hang."""
+        if self._down:
+            raise self._down
+        if self._transport is None:
+            from gatekeeper.models.transport import Transport
+
+            self._transport = Transport(self._spec)
+        self.calls += 1
+        loop, patience = asyncio.get_running_loop(), self._spec.timeout
+        passed_over_at = self._replies + 2 * self._pacer.in_flight
+
+        def watch() -> None:
+            nonlocal timer
+            left = self._replied_at + patience - monotonic()
+            if left > 0 and self._replies < passed_over_at:
+                timer = loop.call_later(left, watch)
+            else:
+                deadline.reschedule(0)
+
+        timer = loop.call_later(patience, watch)
+        try:
+            async with asyncio.timeout(None) as deadline:
+                reply: Completion | Refusal = await self._transport.send(body)
+        except TimeoutError:
+            return Refusal("hung", f"no reply came in {patience:g} seconds; raise `timeout` if the model is that slow")
+        finally:
+            timer.cancel()
+        if isinstance(reply, Completion):
+            self._replies += 1
+            self._last_good, self._replied_at, self._failing_since, self._hung = body, monotonic(), None, 0
+        return reply
+
+    def _adapt(self, sent: dict[str, Any], message: str) -> bool:
+        """Drop or rename a parameter that the error names. True if the call is worth making again."""
+        if self._refused & sent.keys():
+            return True
+        if "response_format" in sent and _SCHEMA_WORDS.search(message):
+            if self._needs_schema:
+                raise self._give_up(f"does not take the schema as a grammar ({message}). Use `decoding: prompt`")
+            self._refused.add("response_format")
+            return True
+        named = {found.start(): name for name in self._parameters if (found := re.search(rf"\b{name}\b", message))}
+        if not named:
+            return False
+        name = named[min(named)]
+        self._refused.add(name)
+        value = self._parameters.pop(name)
+        if name in TOKEN_LIMITS:
+            self._parameters |= {other: value for other in TOKEN_LIMITS if other not in self._refused}
+        return True
+
+    def _stop_if_hopeless(self, refusal: Refusal) -> None:
+        if refusal.kind == "fatal":
+            raise self._give_up(refusal.message)
+        if refusal.kind in ("too long", "rejected"):
+            return
+        now, asked = monotonic(), refusal.retry_after if refusal.kind == "throttled" else None
+        self._failing_since = self._failing_since or now
+        self._hung += refusal.kind == "hung"
+        if asked and now + asked - self._failing_since > LONGEST_RETRY_AFTER:
+            raise self._give_up(f"keeps to its rate limit for over two minutes ({refusal.message})")
+        unanswered = self._hung >= (HUNG_TOGETHER if self._replies else 1)
+        if unanswered or (not asked and refusal.kind != "hung" and now - self._failing_since > LONGEST_OUTAGE):
+            raise self._give_up(f"is not answering ({refusal.message})")
+
+    async def _stop_unless_up(self, refusal: Refusal) -> None:
+        """Tell a prompt that the server cannot take from a server that is down, by repeating a call that worked."""
+        if self._failing_since is None:
+            return
+        if self._last_good and (self._probe is None or self._probe.done()):
+            self._probe = asyncio.create_task(self._send(self._last_good))
+        if self._probe is None or isinstance(await asyncio.shield(self._probe), Refusal):
+            raise self._give_up(f"is not answering ({refusal.message})")
+
+    def _give_up(self, what: str) -> ModelUnavailable:
+        host = urlsplit(self._spec.url).netloc.rpartition("@")[2]
+        self._down = self._down or ModelUnavailable(f"The endpoint of {self._spec.model} at {host} {what}.")
+        return self._down
+
+
+def _is_strict(schema: Any) -> bool:
+    """OpenAI refuses `strict` unless every object requires all of its properties and allows no others."""
+    if isinstance(schema, list):
+        return all(map(_is_strict, schema))
+    if not isinstance(schema, dict):
+        return True
+    if isinstance(properties := schema.get("properties"), dict):
+        closed = schema.get("additionalProperties") is False and set(schema.get("required", ())) == set(properties)
+        return closed and _is_strict([*properties.values(), schema.get("$defs")])
+    return _is_strict(list(schema.values()))

@@ -1,0 +1,138 @@
+"""Run records. Each is a folder that appears whole and is never changed."""
+
+import json
+import os
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from gatekeeper import __version__
+from gatekeeper.domain.judgement import Judged
+from gatekeeper.domain.privacy import KEY_MARK, Mask, Privacy, known_keys
+from gatekeeper.domain.record import RECORD_FORMAT, CaseScore, Record, Run
+from gatekeeper.domain.rows import Answer, Case
+from gatekeeper.errors import BadInput, CannotCheck
+from gatekeeper.store.home import Home
+
+ROWS = {"cases": Case, "baseline": Answer, "candidate": Answer, "judgements": Judged}
+ABANDONED_AFTER = 24 * 3600
+
+
+def save_run(home: Home, run: Run, privacy: Privacy) -> Run:
+    """Gives the run back with its record as it was stored: named, dated and masked."""
+    runs, mask, now = home.folder("runs"), Mask(privacy), datetime.now(UTC)
+    name = f"{now:%Y%m%dT%H%M%SZ}-{os.urandom(3).hex()}{'-rescored' if run.record.rescored_from else ''}"
+    record = replace(mask.deep(run.record), id=name, record=f"{home.path.name}/runs/{name}", gatekeeper=__version__)
+    record.created = now.isoformat(timespec="microseconds")
+
+    def lines(rows: Iterable[Any]) -> Iterator[bytes]:
+        for row in map(mask.deep, rows) if mask.has_patterns else rows:
+            yield to_json(row, exclude_none=True) + b"\n"
+
+    _remove_abandoned(runs)
+    draft = runs / f".{name}"
+    try:
+        draft.mkdir()
+        for part in ROWS:
+            _write(draft / f"{part}.jsonl", lines(getattr(run, part)))
+        _write(draft / "scores.json", lines([run.scores]))
+        _write(draft / "record.json", [to_json(record, indent=1), b"\n"])
+        draft.rename(runs / name)
+    except OSError as error:
+        raise CannotCheck(f"The record could not be stored in {runs}: {error.strerror}.") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return replace(run, record=record)
+
+
+def load_record(folder: Path) -> Record:
+    file = folder / "record.json"
+    if not file.is_file():
+        raise BadInput(str(folder), None, "this is no stored run: it has no record.json")
+    content = file.read_bytes()
+    try:
+        version = json.loads(content)["format"]
+        newer = version > RECORD_FORMAT
+    except (ValueError, LookupError, TypeError) as error:
+        raise BadInput(str(file), None, "this is not a record that Gatekeeper wrote") from error
+    if newer:
+        cause = f"the record has format {version}, and this Gatekeeper reads up to {RECORD_FORMAT}; upgrade it"
+        raise BadInput(str(file), None, cause)
+    record: Record = _parse(Record, content, file, None)
+    return record
+
+
+def load_run(folder: Path) -> Run:
+    run = Run(load_record(folder))
+    for part, kind in ROWS.items():
+        file = folder / f"{part}.jsonl"
+        with file.open("rb") as stream:
+            setattr(run, part, [_parse(kind, line, file, number) for number, line in enumerate(stream, 1)])
+    run.scores = _parse(dict[str, list[CaseScore]], (folder / "scores.json").read_bytes(), folder / "scores.json", None)
+    return run
+
+
+def list_runs(home: Home) -> list[Path]:
+    """Oldest first."""
+    records = home.path.glob("runs/[!.]*/record.json")
+    return [file.parent for file in sorted(records, key=lambda f: (f.parent.name[:16], f.stat().st_mtime_ns))]
+
+
+def find_run(home: Home, name: str) -> Path:
+    """`name` is a folder, an id, the start or the end of one, `latest` or `previous`."""
+    for path in (Path(name), home.gate_folder / name):
+        if (path / "record.json").is_file() or (path.name == "record.json" and path.is_file()):
+            return path if path.is_dir() else path.parent
+    runs = list_runs(home)
+    by_age = {"latest": runs[-1:], "previous": runs[-2:-1]}
+    found = by_age.get(name, [run for run in runs if run.name.startswith(name) or run.name.endswith(name)])
+    if len(found) == 1:
+        return found[0]
+    if not runs:
+        raise CannotCheck(
+            f"There are no stored runs in {home.path}. `gatekeeper check` and `gatekeeper run` make them."
+        )
+    newest = ", ".join(run.name for run in (found or runs)[-5:])
+    raise CannotCheck(
+        f"{'Several stored runs match' if found else 'No stored run matches'} {name!r}. Newest: {newest}."
+    )
+
+
+def _write(file: Path, chunks: Iterable[bytes]) -> None:
+    keys = [to_json(key)[1:-1] for key in known_keys()]
+    with file.open("wb", buffering=2**20) as stream:
+        for chunk in chunks:
+            for key in keys:
+                chunk = chunk.replace(key, KEY_MARK.encode())
+            stream.write(chunk)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def _remove_abandoned(runs: Path) -> None:
+    """A killed process leaves its draft. A young one may belong to a process that is still writing."""
+    for draft in runs.glob(".2*"):
+        started = datetime.strptime(draft.name[1:17], "%Y%m%dT%H%M%S%z")
+        if time.time() - started.timestamp() > ABANDONED_AFTER:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _parse(kind: Any, content: bytes, file: Path, line: int | None) -> Any:
+    try:
+        return _adapter(kind).validate_json(content)
+    except ValueError as error:
+        raise BadInput(str(file), line, "this part of the record is damaged") from error
+
+
+@cache
+def _adapter(kind: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
