@@ -109,6 +109,7 @@ def _steps(record: Record) -> Iterator[doc.Block]:
         if record.kind != "anchors" or step.status != "skipped":
             rows.append([_STEPS[step.name], doc.Status(step.status, tones[step.status]), shorten(step.summary, 400)])
     if rows:
+        yield doc.Heading("Steps")
         yield doc.Table(["Step", "Result", "Finding"], rows)
 
 

@@ -48,7 +48,8 @@ def _block(block: doc.Block) -> str:
     match block:
         case doc.Banner():
             lines = "".join(f"<p>{inline(line)}</p>" for line in block.lines)
-            return f'<section class="banner {block.tone}">{mark(block.tone)}<h1>{inline(block.title)}</h1>{lines}</section>'
+            title = f"{mark(block.tone)}<h1>{inline(block.title)}</h1>"
+            return f'<section class="banner {block.tone}">{title}{lines}</section>'
         case doc.Heading():
             return f"<h2>{inline(block.text)}</h2>"
         case doc.Paragraph():
@@ -96,4 +97,5 @@ def _table(table: doc.Table) -> str:
     rows = "\n".join(f"<tr>{''.join(cell('td', *each) for each in enumerate(row))}</tr>" for row in table.rows)
     # A few columns of prose are stacked on a phone, where figures scroll sideways.
     kind = "prose" if not table.numeric and len(table.headers) <= 3 else "figures"
-    return f'<div class="panel scroll"><table class="{kind}"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>'
+    body = f"<thead><tr>{head}</tr></thead><tbody>{rows}</tbody>"
+    return f'<div class="panel scroll"><table class="{kind}">{body}</table></div>'

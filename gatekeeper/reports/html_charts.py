@@ -68,9 +68,9 @@ def plot(chart: Plot) -> str:
     up = Axis.around(y for _, y in points)
     shapes = []
     for tick in up.ticks:
-        y = f"{1 - up.place(tick):.2%}"
-        shapes.append(f'<line class="grid" x2="100%" y1="{y}" y2="{y}"/>')
-        shapes.append(f'<text class="end" x="-10" y="{y}" dy="4">{tick * 100:g}%</text>')
+        level = f"{1 - up.place(tick):.2%}"
+        shapes.append(f'<line class="grid" x2="100%" y1="{level}" y2="{level}"/>')
+        shapes.append(f'<text class="end" x="-10" y="{level}" dy="4">{tick * 100:g}%</text>')
     for tick in across.ticks:
         figure = f"{tick:,.10f}".rstrip("0").rstrip(".")
         shapes.append(f'<text x="{_at(across, tick)}" y="100%" dy="22">{figure}</text>')

@@ -31,13 +31,14 @@ def render(document: doc.Document, limit: int = 60_000) -> str:
 
     What goes first: the ends of long tables, then whole cases, then the remaining rows, then blocks from the end.
     """
+    title = inline(shorten(document.title, 120))
     parts = [_part(block) for block in document.blocks]
     if parts and isinstance(parts[0].block, doc.Banner):
         verdict, _, lines = parts.pop(0).head.partition("\n\n")
-        top = f"{verdict}\n\n<sub>{inline(document.title)}</sub>"
+        top = f"{verdict}\n\n<sub>{title}</sub>"
         parts[:0] = [_Part(doc.Paragraph(""), line) for line in lines.split("\n\n")]
     else:
-        top = verdict = f"## {inline(document.title)}"
+        top = verdict = f"## {title}"
     cards = [index for index, part in enumerate(parts) if isinstance(part.block, doc.Card)]
     others = [index for index, part in enumerate(parts) if not isinstance(part.block, doc.Card)]
     longest = max([FEW_ROWS, *(len(part.rows) for part in parts)])

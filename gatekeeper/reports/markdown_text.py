@@ -12,7 +12,9 @@ from gatekeeper.reports.document import Literally, Status, Stress, Text, Tone, s
 
 MARKS: dict[Tone, str] = {"good": "✅", "bad": "⛔", "judge": "⚖️", "doubt": "🟡", "quiet": "➖"}
 
-_ACTIVE = re.compile(r"[@＠`]|#\S|://|::|www\.|mailto:|xmpp:|\b(?:gh|cve|ghsa)-\w|:[\w+-]+:|[0-9a-f]{7}", re.IGNORECASE)
+_ACTIVE = re.compile(
+    r"[@＠`]|#\S|\$(?!\d)|\S\$|://|::|www\.|mailto:|xmpp:|(?:gh|cve)-\d|ghsa-|:[\w+-]+:|[0-9a-f]{7}", re.IGNORECASE
+)
 _SYNTAX = re.compile(r"[\\*\[\]<>&~#]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=:|](?!\d)))")
 _OPENERS, _CLOSERS = "(\"'“", ")\"'”.,;"
@@ -53,20 +55,19 @@ def _join(parts: list[tuple[str, str]]) -> str:
 
 def inline(text: Text) -> str:
     dollars = words(text).count("$") > 1  # A formula takes two.
+    marked = [f"{MARKS[span.tone]}\u00a0{span.text}" if isinstance(span, Status) else span for span in spans(text)]
     parts: list[tuple[str, str]] = []
-    for plain, group in groupby((span for span in spans(text) if words(span)), key=lambda span: isinstance(span, str)):
+    for plain, group in groupby(filter(words, marked), key=lambda span: isinstance(span, str)):
+        # Plain spans are joined first, since a link may begin in one and end in the next.
         for span in [words(tuple(group))] if plain else group:
             shown = harmless.line(words(span))
-            match span:
-                case Literally():
-                    parts.append(("code", shown))
-                case Status():
-                    parts += [("plain", f"{MARKS[span.tone]}\u00a0"), *_parts(shown, dollars)]
-                case Stress() if shown.strip():
-                    before, core, after = shown.partition(shown.strip())
-                    parts.append(("markup", f"{before}**{_join(_parts(core, dollars))}**{after}"))
-                case _:
-                    parts += _parts(shown, dollars)
+            if isinstance(span, Literally):
+                parts.append(("code", shown))
+            elif isinstance(span, Stress) and shown.strip():
+                before, core, after = shown.partition(shown.strip())
+                parts.append(("markup", f"{before}**{_join(_parts(core, dollars))}**{after}"))
+            else:
+                parts += _parts(shown, dollars)
     return _join(parts).strip()
 
 

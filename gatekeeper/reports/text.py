@@ -26,6 +26,7 @@ COLOURS: dict[Tone | None, str] = {
     None: "",
 }
 NARROWEST_COLUMN = 14
+_FILLER = "\u200b"  # tabulate counts characters, so a wide one goes in with this after it.
 _WORD = re.compile(r" +|[^ ]+")
 
 
@@ -179,7 +180,8 @@ class _Page:
 
     def columns(self, table: doc.Table, widths: dict[int, int]) -> str:
         def cell(text: Text, width: int, style: str = "") -> str:
-            return "\n".join(line.strip(" ") for line in self.wrap(text, width, style))
+            lines = "\n".join(line.strip(" ") for line in self.wrap(text, width, style))
+            return lines if lines.isascii() else "".join(letter.ljust(_width(letter), _FILLER) for letter in lines)
 
         return tabulate(
             [[cell(row[index], width) for index, width in widths.items()] for row in table.rows],
@@ -187,4 +189,4 @@ class _Page:
             tablefmt="simple" if any(table.headers) else "plain",
             colalign=["right" if index in table.numeric else "left" for index in widths],
             disable_numparse=True,
-        )
+        ).replace(_FILLER, "")

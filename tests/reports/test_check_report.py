@@ -1,0 +1,64 @@
+from typing import get_args
+
+import pytest
+from support.records import criterion, full_record
+
+from gatekeeper.domain.judgement import JudgeUse
+from gatekeeper.domain.record import Approval, CaseView, Reason, ReasonCode, Record
+from gatekeeper.reports import render
+from gatekeeper.reports.check import banner, bill, check_document
+from gatekeeper.reports.document import words
+
+
+def report(record):
+    return " ".join(render(check_document(record), "text").split())
+
+
+@pytest.mark.parametrize("code", get_args(ReasonCode))
+def test_every_reason_has_a_next_step_whose_commands_name_the_gate(code):
+    record = Record(verdict="review", reasons=[Reason(code, "It went wrong", "review")], gate_file="my app/gate.yaml")
+    why, then = map(words, banner(record).lines)
+    assert why == "Why: It went wrong."
+    assert len(then) > 30 and then.count("gatekeeper ") == then.count(" -c 'my app/gate.yaml'")
+
+
+def test_a_pass_leaves_out_the_cases_that_got_worse_by_chance():
+    case = CaseView("q7", "regressed", "in", None, "old", "new", 1, 0, "why")
+    assert "q7" not in report(Record(verdict="pass", criteria=[criterion(verdict="pass", cases=[case])]))
+    assert "q7" in report(Record(verdict="block", criteria=[criterion(cases=[case])]))
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"stopped": "early", "scored": 80}, "clear after 80 of 300 cases"),
+        ({"stopped": "budget", "scored": 80}, "budget ran out after 80 of 300 cases"),
+        ({"missing": 3, "missing_causes": {"timed out": 3}}, "timed out (3)"),
+        ({"usual_variance": 0.04, "judge_variance": 0.01}, "less than 4.0 points (1.0 from the judge alone)"),
+        ({}, "was not measured"),
+        ({"verdict": "review", "more_cases": 120}, "About 120 more cases"),
+        ({"verdict": "pass", "lower": -0.11, "pass_bound": -0.095}, "one-sided bound, -9.5"),
+    ],
+)
+def test_what_qualifies_an_interval_is_said(changes, expected):
+    assert expected in report(Record(verdict="review", criteria=[criterion(**changes)]))
+
+
+def test_an_approved_review_says_who_approved_what():
+    reasons = [Reason("gate_changed", "The policy changed.", "review")]
+    shown = report(Record(verdict="pass", reasons=reasons, approval=Approval("reviewer", "abc123", "2027-01-02T06:00")))
+    assert shown.startswith("✓ Pass: approved") and "The policy changed." in shown
+    assert "by reviewer for abc123 on 2027-01-02" in shown
+
+
+def test_the_bill_says_what_was_saved():
+    assert bill(JudgeUse(100, 50, 10, 400, 9000, 800, 0.42, 2.0, "m")) == (
+        "100 calls to m, 9,000 tokens in and 800 out, $0.42, 2.0 s. "
+        "Saved 300 of 400 calls (50 cached, 10 duplicate, 240 not needed)."
+    )
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "html"])
+def test_a_report_does_not_grow_with_the_record(form):
+    small, large = (render(check_document(full_record("some text", many)), form) for many in (200, 100_000))
+    assert len(large) < len(small) + 200 and "99,990 more not shown" in large

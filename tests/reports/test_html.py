@@ -1,0 +1,65 @@
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given
+from support.browser import chromium, visit
+from support.hostile import hostile
+from support.records import every_block, full_record
+
+from gatekeeper.reports import document as doc
+from gatekeeper.reports import render
+from gatekeeper.reports.check import check_document
+
+
+def structure(page):
+    found, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attrs: found.append((tag, [name for name, _ in attrs]))
+    parser.feed(page)
+    return found
+
+
+@given(hostile)
+def test_no_text_adds_an_element_or_an_attribute(text):
+    assert structure(render(every_block(text), "html")) == structure(render(every_block("x"), "html"))
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "html"])
+def test_empty_and_flat_charts_render(form):
+    blocks = [
+        doc.Intervals([]),
+        doc.Intervals([doc.Interval("flat", 0, 0, 0)]),
+        doc.Plot("lines", "x", "y", []),
+        doc.Plot("points", "x", "y", [doc.Series("free", [(0, 1.0)])]),
+        doc.HeatMap([], [], []),
+        doc.Table(["a"], []),
+        doc.Card("bare", []),
+    ]
+    page = render(doc.Document("T", blocks), form)
+    assert "flat" in page and "100.0%" in page and "bare" in page
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("width", [360, 1200])
+@pytest.mark.parametrize("build", [every_block, lambda text: check_document(full_record(text))])
+def test_the_page_loads_nothing_and_fits_the_screen(browser, tmp_path, width, build):
+    file = tmp_path / "report.html"
+    file.write_text(render(build("<img src=x>" + "W" * 150), "html"), encoding="utf-8")
+    seen = visit(browser, file, width=width)
+    assert (seen.requests, seen.errors) == ([file.as_uri()], [])
+    assert not seen.scrolls_sideways
+    assert seen.page.locator(".estimate").first.is_visible()
+
+
+@pytest.mark.browser
+def test_the_page_follows_the_colour_scheme(browser, tmp_path):
+    file = tmp_path / "report.html"
+    file.write_text(render(every_block("x"), "html"), encoding="utf-8")
+    colour = "getComputedStyle(document.body).backgroundColor"
+    light, dark = (visit(browser, file, dark=dark).page.evaluate(colour) for dark in (False, True))
+    assert (light, dark) == ("rgb(246, 247, 249)", "rgb(14, 17, 23)")
