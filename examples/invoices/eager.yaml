@@ -1,0 +1,15 @@
+# The same gate as gatekeeper.yaml, for the other version of the change. This one blocks.
+version: 1
+cases: cases.jsonl
+baseline: {python: "extractor:released"}
+candidate: {python: "extractor:eager"}
+
+contracts:
+  # The schema's `format: date` holds both dates to the calendar.
+  - {name: shape, type: json_schema, schema: invoice.schema.json}
+  - {name: items-add-up, type: sum_matches, items: "line_items[*].amount", total: subtotal}
+  - {name: total-adds-up, type: sum_matches, items: [subtotal, tax], total: total}
+
+criteria:
+  - {name: fields, type: fields, mode: soft}
+  - {name: rows, type: fields, metric: row_f1}
