@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import click
 from pydantic_core import to_json
@@ -11,28 +12,33 @@ from pydantic_core import to_json
 from gatekeeper import reports
 from gatekeeper.domain.record import Record
 from gatekeeper.reports.document import Document
+from gatekeeper.store.home import write_whole
 
 WIDEST, NARROWEST = 100, 60
 
 
-def show(form: str, data: object, document: Callable[[], Document]) -> None:
-    """Print the dataclass `data` as JSON, a `Record` as JUnit XML, or else the document."""
+def show(form: str, data: object, document: Callable[[], Document], file: Path | None = None) -> None:
+    """Print the dataclass `data` as JSON, a `Record` as JUnit XML, or else the document. Or write it to `file`."""
     if form == "json":
         # The same JSON, in a spelling that a GitHub Actions log does not obey.
-        _write(to_json(data, indent=2, inf_nan_mode="null").replace(b"##[", b"##\\u005b") + b"\n")
+        content = to_json(data, indent=2, inf_nan_mode="null").replace(b"##[", b"##\\u005b") + b"\n"
     elif form == "junit" and isinstance(data, Record):
         from gatekeeper.reports import junit
 
-        _write(junit.render(data).encode())
-    elif form == "text":
-        _write(_without_commands(_text(document())).encode())
+        content = junit.render(data).encode()
+    elif form == "text" and file is None:
+        content = _without_commands(_text(document())).encode()
     else:
-        _write(reports.render(document(), form).encode())
-
-
-def _write(content: bytes) -> None:
-    """Bytes, so that a report is UTF-8 whatever the locale."""
-    click.echo(content, nl=False)
+        content = reports.render(document(), form).encode()
+    if file is None:
+        click.echo(content, nl=False)  # Bytes, so that a report is UTF-8 whatever the locale.
+        return
+    if file.exists() and not file.is_file():
+        file.write_bytes(content)  # A pipe or a device must not be replaced.
+    else:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(file.resolve(), content)
+    click.echo(f"Wrote {file}", err=True)
 
 
 def _text(document: Document) -> str:

@@ -33,7 +33,9 @@ class Axis:
 def interval_axis(chart: Intervals) -> Axis:
     values = [value for row in chart.rows for value in (row.lower, row.estimate, row.upper)]
     if chart.axis == "level":
-        return Axis.around([*values, 0, 1])
+        # At least 20 points wide, so that a small gap between two levels does not look large.
+        top = max([0.2, *values])
+        return Axis.around([*values, top, top - 0.2])
     # Room beyond the margin and above zero, so that neither lies on the edge.
     return Axis.around([*values, 0.02, -0.02, *(-1.2 * row.margin for row in chart.rows if row.margin)])
 
@@ -80,7 +82,8 @@ def intervals_table(chart: Intervals, width: int) -> Table:
             [row.label, Stress(estimate, row.tone), ends, *margin, Literally(_drawing(chart, row, axis, width))]
         )
     if chart.axis == "level":
-        return Table(["", "Share", "Interval", "0% to 100%"], rows, frozenset({1, 2}))
+        scale = f"{tick_label(chart, axis.ticks[0])} to {tick_label(chart, axis.ticks[-1])}"
+        return Table(["", "Share", "Interval", scale], rows, frozenset({1, 2}))
     if margins:
         return Table(["", "Points", "Interval", "Margin", "║ margin  │ no change"], rows, frozenset({1, 2, 3}))
     return Table(["", "Points", "Interval", "│ no change"], rows, frozenset({1, 2}))

@@ -71,7 +71,8 @@ def plot(chart: Plot) -> str:
         level = f"{1 - up.place(tick):.2%}"
         shapes.append(f'<line class="grid" x2="100%" y1="{level}" y2="{level}"/>')
         shapes.append(f'<text class="end" x="-10" y="{level}" dy="4">{tick * 100:g}%</text>')
-    for tick in across.ticks:
+    counted = all(float(x).is_integer() for x, _ in points)
+    for tick in (tick for tick in across.ticks if not counted or abs(tick - round(tick)) < 1e-9):
         figure = f"{tick:,.10f}".rstrip("0").rstrip(".")
         shapes.append(f'<text x="{_at(across, tick)}" y="100%" dy="22">{figure}</text>')
     keys = []

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from support.hostile import hostile
 from support.records import every_block
 
+from gatekeeper.cli import output
 from gatekeeper.reports import document as doc
 from gatekeeper.reports import text
 
@@ -83,3 +84,10 @@ def test_workflow_commands_are_stopped_around_text_in_actions():
 def test_other_formats_hold_no_workflow_command(form):
     printed = show(form).stdout.decode()
     assert "今天" in printed and "##[" not in printed and not re.search(r"^\s*::", printed, re.MULTILINE)
+
+
+def test_a_report_in_a_file_is_plain(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    file = tmp_path / "new" / "report.txt"
+    output.show("text", None, lambda: doc.Document("Title"), file)
+    assert file.read_text() == "Title\n" and capsys.readouterr() == ("", f"Wrote {file}\n")
