@@ -1,8 +1,10 @@
 """The `gatekeeper` command. Each subcommand's module is imported only when it runs."""
 
 import gc
+import signal
 import sys
 from importlib import import_module
+from types import FrameType
 
 import click
 
@@ -51,8 +53,36 @@ def gatekeeper() -> None:
 def main() -> None:
     # Nearly everything that a command allocates lives until it ends, so frequent collections find nothing.
     gc.set_threshold(200_000, 20, 20)
+    # A cancelled CI job gets SIGTERM, and must clean up as it does for Ctrl-C.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), _interrupt)
     try:
         gatekeeper(prog_name="gatekeeper")
-    except (CannotCheck, OSError) as error:
-        click.echo(f"Error: {error}", err=True)
+    except Exception as error:
+        click.echo(_message(error), err=True)
         sys.exit(1)
+    finally:
+        # The last collection would walk every module and row only to free what the system frees anyway.
+        gc.freeze()
+
+
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    """An event loop puts in its own handler for Ctrl-C, which cancels its tasks in good order."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+
+def _message(error: Exception) -> str:
+    import traceback
+
+    from gatekeeper.domain.privacy import scrub
+    from gatekeeper.reports.harmless import line
+
+    if isinstance(error, CannotCheck | OSError):
+        # On one line, so that quoted text cannot start a line of a CI log with a command.
+        return f"Error: {line(scrub(str(error)))}".replace("##[", "## [")
+    if isinstance(error, MemoryError):
+        return "Error: There is not enough memory for these files."
+    trace = scrub("".join(traceback.format_exception(error)))
+    return f"{trace}Error: This is a fault in Gatekeeper, and nothing was checked. Please report it."

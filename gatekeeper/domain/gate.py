@@ -80,8 +80,8 @@ class Gate(Spec):
     candidate: AnswerSource | None = None
     policy: str | None = Field(None, description="Changes to the built-in policy.")
     tier: str = "standard"
-    contracts: list[SerializeAsAny[Contract]] = []
-    criteria: list[SerializeAsAny[Criterion]] = []
+    contracts: list[SerializeAsAny[Contract]] = Field([], description="Deterministic checks of each answer.")
+    criteria: list[SerializeAsAny[Criterion]] = Field([], description="Scores that are compared with the baseline's.")
     judge: ModelSpec | None = None
     repeats: int = Field(1, ge=1, le=100, description="How often a product answers each case.")
     locale: str | None = Field(None, description="How to read 1,234 and 03/04/2025 in a case that names no locale.")

@@ -53,7 +53,7 @@ class Privacy(Spec):
 
 
 def protect(variable: str | None) -> None:
-    """Treat this environment variable as a key, whatever its name."""
+    """Treat this environment variable as a key, whatever its name, and even after it is unset."""
     if variable and len(value := os.environ.get(variable, "").strip()) >= SHORTEST_KEY:
         _named_keys.add(value)
         known_keys.cache_clear()
@@ -114,14 +114,14 @@ def _masker(text: str) -> Callable[[str], str]:
     if text in READY_PATTERNS:
         ready = re.compile(READY_PATTERNS[text])
         return lambda subject: ready.sub(_mask_card if text == "card" else MASK_MARK, subject)
-    from gatekeeper.domain.patterns import compile_pattern
+    from gatekeeper.domain.patterns import PatternTimeout, compile_pattern
 
     pattern = compile_pattern(text)
 
     def mask(subject: str) -> str:
         try:
             return pattern.sub(MASK_MARK, subject)
-        except TimeoutError:
+        except PatternTimeout:
             return MASK_MARK
 
     return mask

@@ -1,4 +1,4 @@
-"""The record of a check or a run. The JSON report is `Record`, key for key. Scores and changes are shares, not points."""
+"""The record of a check or a run. The JSON report is `Record`, key for key. Scores are shares, not points."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -10,6 +10,8 @@ RECORD_FORMAT = 1
 
 Verdict = Literal["pass", "block", "investigate-judge", "review"]
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "block": 10, "investigate-judge": 11, "review": 12}
+
+StepName = Literal["contracts", "judge", "stability", "comparison", "segments", "evidence"]
 
 ReasonCode = Literal[
     "contract",
@@ -45,7 +47,7 @@ class Reason:
 
 @dataclass(slots=True)
 class Step:
-    name: Literal["contracts", "judge", "stability", "comparison", "segments", "evidence"]
+    name: StepName
     status: Literal["ok", "failed", "doubt", "skipped"]
     summary: str
 
@@ -248,6 +250,8 @@ class CaseScore:
     """The difference in the optimistic view."""
     missing: str | None = None
     contradiction: bool = False
+    baseline_variance: float | None = None
+    """Over the baseline's repeats."""
 
 
 @dataclass(slots=True)

@@ -27,9 +27,8 @@ class Endpoint:
     def __init__(self, spec: ModelSpec, defaults: dict[str, Any] | None = None, needs_schema: bool = True) -> None:
         self._spec, self._needs_schema = spec, needs_schema
         wanted = {"temperature": 0, "seed": 0} | (defaults or {})
-        if limit := wanted.pop("max_tokens", None):
-            if not spec.parameters.keys() & TOKEN_LIMITS:
-                wanted[TOKEN_LIMITS[spec.is_openai]] = limit
+        if (limit := wanted.pop("max_tokens", None)) and not spec.parameters.keys() & TOKEN_LIMITS:
+            wanted[TOKEN_LIMITS[spec.is_openai]] = limit
         self._parameters = {name: value for name, value in (wanted | spec.parameters).items() if value is not None}
         self._refused: set[str] = set()
         self._pacer = Pacer(spec.concurrency)

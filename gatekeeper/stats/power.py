@@ -1,7 +1,7 @@
 """How much evidence a suite can give."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from gatekeeper.stats.interval import Differences
 from gatekeeper.stats.rates import quantile
@@ -31,12 +31,6 @@ def detectable_drop(n: int, discordance: float, limits: Thresholds, power: float
     return None
 
 
-def usual_variance(repeats: Iterable[Sequence[float]]) -> float | None:
-    """Two single runs usually differ by less than this. Each item is one case's scores; None without repeats."""
-    variances = [_variance(scores) for scores in repeats if len(scores) > 1]
+def usual_variance(variances: Sequence[float]) -> float | None:
+    """Two single runs usually differ by less than this, given each case's variance over its repeats."""
     return 1.96 * math.sqrt(2 * sum(variances)) / len(variances) if variances else None
-
-
-def _variance(scores: Sequence[float]) -> float:
-    mean = sum(scores) / len(scores)
-    return sum((score - mean) ** 2 for score in scores) / (len(scores) - 1)

@@ -4,6 +4,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.domain.text import digest
+
+NAME = ".gatekeeper"
+
 
 @dataclass(frozen=True)
 class Home:
@@ -11,7 +15,16 @@ class Home:
 
     @property
     def path(self) -> Path:
-        return self.gate_folder / ".gatekeeper"
+        path = self.gate_folder / NAME
+        # The image sets this, for a checkout that its user may not write to.
+        spare = os.environ.get("GATEKEEPER_SPARE_HOME")
+        if spare and not os.access(path if path.exists() else self.gate_folder, os.W_OK):
+            return Path(spare, digest(str(self.gate_folder)), NAME)
+        return path
+
+    def shown(self, path: Path) -> str:
+        """As a record names it: relative to the gate file where it can be."""
+        return (path.relative_to(self.gate_folder) if path.is_relative_to(self.gate_folder) else path).as_posix()
 
     def folder(self, name: str) -> Path:
         """`runs`, `cache`, `reports` and so on, made on first use."""

@@ -29,7 +29,7 @@ def save_run(home: Home, run: Run, privacy: Privacy) -> Run:
     """Gives the run back with its record as it was stored: named, dated and masked."""
     runs, mask, now = home.folder("runs"), Mask(privacy), datetime.now(UTC)
     name = f"{now:%Y%m%dT%H%M%SZ}-{os.urandom(3).hex()}{'-rescored' if run.record.rescored_from else ''}"
-    record = replace(mask.deep(run.record), id=name, record=f"{home.path.name}/runs/{name}", gatekeeper=__version__)
+    record = replace(mask.deep(run.record), id=name, record=home.shown(runs / name), gatekeeper=__version__)
     record.created = now.isoformat(timespec="microseconds")
 
     def lines(rows: Iterable[Any]) -> Iterator[bytes]:

@@ -93,5 +93,5 @@ def test_wilson_and_quantile():
 
 
 def test_usual_variance():
-    assert usual_variance([[1, 0], [1, 1], [0, 0], [0, 1]]) == pytest.approx(1.96 * 2**0.5 / 4)
-    assert usual_variance([[1], [0]]) is None
+    assert usual_variance([0.5, 0, 0, 0.5]) == pytest.approx(1.96 * 2**0.5 / 4)
+    assert usual_variance([]) is None

@@ -1,0 +1,67 @@
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from gatekeeper import reports
+from gatekeeper.check import CheckRequest, run_check
+from gatekeeper.cli import options
+from gatekeeper.cli.output import show
+from gatekeeper.cli.progress import progress_bar
+from gatekeeper.domain.record import EXIT_CODES
+from gatekeeper.reports.check import check_document
+from gatekeeper.store.home import Home, write_whole
+
+
+@click.command("check")
+@options.gate_file
+@options.report_format("junit")
+@click.option("--baseline", metavar="FILE", multiple=True, help="Stored answers or a stored run. Repeat it for shards.")
+@click.option("--candidate", metavar="FILE", multiple=True, help="Likewise, for the candidate.")
+@options.tier
+@click.option("--base-ref", metavar="REF", help="Read the policy, the tier and the baseline from this git ref.")
+@click.option("--repeats", type=click.IntRange(1, 100), metavar="N", help="How often a product answers each case.")
+@click.option("--no-cache", is_flag=True, help="Use no cached verdict or answer.")
+@click.option("--exhaustive", is_flag=True, help="Judge every case, and never stop early.")
+@click.option("--anchors-only", is_flag=True, help="Check only that the judge has not drifted.")
+@click.option("--dry-run", is_flag=True, help="Say what a check would cost and could detect, and call nothing.")
+def command(
+    gate_file: Path,
+    form: str,
+    baseline: tuple[str, ...],
+    candidate: tuple[str, ...],
+    tier: str | None,
+    base_ref: str | None,
+    repeats: int | None,
+    no_cache: bool,
+    exhaustive: bool,
+    anchors_only: bool,
+    dry_run: bool,
+) -> None:
+    """Run the gate and give one verdict.
+
+    Exits with 0 for pass, 10 for block, 11 for investigate-judge, 12 for review, and 1 when it could not check.
+    """
+    request = CheckRequest(
+        gate_file, tier, baseline, candidate, base_ref, not no_cache, exhaustive, anchors_only, repeats
+    )
+    if dry_run:
+        if form == "junit":
+            raise click.UsageError("--dry-run checks nothing, so it has no JUnit report.")
+        from gatekeeper.reports.estimate import estimate_document
+        from gatekeeper.workflows.estimate import estimate_check
+
+        estimate = estimate_check(request)
+        show(form, estimate, lambda: estimate_document(estimate))
+        return
+
+    with progress_bar() as progress:
+        record = run_check(request, progress).record
+    document = check_document(record)
+    page = Home(gate_file.parent.resolve()).folder("reports") / f"{record.id}.html"
+    write_whole(page, reports.render(document, "html").encode())
+    show(form, record, lambda: document)
+    if form == "text":
+        click.echo(f"As a page: {os.path.relpath(page)}", err=True)
+    sys.exit(EXIT_CODES[record.verdict] if record.verdict else 1)

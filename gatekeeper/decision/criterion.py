@@ -1,0 +1,102 @@
+"""Steps 2 to 6 for one criterion: why it does not pass, if it does not."""
+
+from gatekeeper.decision.evidence import MOST_MISSING, CriterionEvidence
+from gatekeeper.decision.fitness import doubts
+from gatekeeper.decision.tally import Tally
+from gatekeeper.domain.record import CriterionResult, Reason, ReasonCode, Verdict
+from gatekeeper.domain.text import count, listed
+from gatekeeper.stats.power import cases_to_settle
+from gatekeeper.stats.rates import SLACK, quantile
+
+Finding = tuple[ReasonCode, Verdict, str]
+
+RISE_ALPHA = 0.10
+"""A rise with less evidence than this raises no suspicion of grader hacking."""
+
+
+def criterion_reasons(item: CriterionEvidence, result: CriterionResult, notes: list[str]) -> list[Reason]:
+    name = result.name
+    findings: list[Finding] = [
+        (code, "investigate-judge", f"The judge of {name} {message}")
+        for code, message in (doubts(item.judge, item.tier.judge) if item.judge else ())
+    ]
+    if not findings:
+        if item.tally:
+            findings += _comparison(item, item.tally, result, notes) + _segments(result)
+            findings += _hacking(item, item.tally, notes)
+        findings += _required(item)
+        if item.over_budget:
+            scored = f"{result.scored:,} of {count(result.n, 'case')}"
+            findings.append(("budget", "review", f"The judge's budget ran out after {scored} of {name}"))
+    return [Reason(code, message, verdict, name) for code, verdict, message in findings]
+
+
+def points(share: float) -> str:
+    return f"{abs(share) * 100:.1f} points"
+
+
+def _comparison(item: CriterionEvidence, tally: Tally, result: CriterionResult, notes: list[str]) -> list[Finding]:
+    if tally.outcome is None or result.difference is None or result.lower is None or result.upper is None:
+        return []
+    moved = "did not move" if abs(result.difference) < SLACK else "fell" if result.difference < 0 else "rose"
+    size = "" if abs(result.difference) < SLACK else f" {points(result.difference)}"
+    change = f"{result.name} {moved}{size} ({result.lower * 100:+.1f} to {result.upper * 100:+.1f})"
+    if tally.outcome == "block":
+        return [("regression", "block", change)]
+    if tally.outcome == "pass":
+        if result.upper < 0:
+            notes.append(f"{change}. That looks real, but is within the tolerance of {points(tally.limits.tolerance)}.")
+        return []
+
+    cause = next(iter(result.missing_causes), None)
+    if item.judge and item.judge.missing > MOST_MISSING * item.judge.verdicts:
+        missing = f"{item.judge.missing:,} of {count(item.judge.verdicts, 'question')}"
+        return [
+            (
+                "judge_unreadable",
+                "investigate-judge",
+                f"The judge of {result.name} gave no verdict on {missing}: {cause}",
+            )
+        ]
+    sample = tally.overall
+    result.more_cases = cases_to_settle(sample.worst, sample.best, tally.limits, sample.total)
+    message = f"{change}, and {count(result.n, 'case')} cannot rule out a drop of {points(tally.limits.margin)}"
+    if cause:
+        message += f" while {count(result.missing, 'case has', 'cases have')} no score ({cause})"
+    return [("inconclusive", "review", message)]
+
+
+def _segments(result: CriterionResult) -> list[Finding]:
+    return [
+        (
+            "segment_regression",
+            segment.flag,
+            f"{result.name} {'fell' if segment.flag == 'block' else 'may have fallen'} {points(segment.difference)} "
+            f"in {segment.name}: {segment.losses:,} of its {count(segment.n, 'case')} got worse, "
+            f"and {segment.wins:,} better",
+        )
+        for segment in result.segments
+        if segment.flag
+    ]
+
+
+def _required(item: CriterionEvidence) -> list[Finding]:
+    scores, name, full = item.required.values(), item.criterion.name, item.full_marks
+    failed = [score.case_id for score in scores if score.candidate_high < full - SLACK]
+    unknown = [score.case_id for score in scores if score.candidate_low < full - SLACK <= score.candidate_high]
+    findings: list[Finding] = []
+    if failed:
+        findings.append(("must_pass", "block", f"{listed(failed)} must pass, and failed {name}"))
+    if unknown:
+        findings.append(("must_pass", "review", f"{listed(unknown)} must pass, and got no score for {name}"))
+    return findings
+
+
+def _hacking(item: CriterionEvidence, tally: Tally, notes: list[str]) -> list[Finding]:
+    if not (item.judge and item.judge.dressed_up) or tally.overall.worst.z(0) <= quantile(RISE_ALPHA):
+        return []
+    message = f"{item.criterion.name} rose while {item.judge.dressed_up}, so the judge may be rewarding form"
+    if item.tier.judge.audit_hacking:
+        return [("grader_hacking", "review", message)]
+    notes.append(f"Possible grader hacking: {message}. To audit it blind, run gatekeeper label --review.")
+    return []

@@ -1,0 +1,62 @@
+"""Everything that a verdict rests on."""
+
+from dataclasses import dataclass, field
+
+from gatekeeper.decision.tally import Tally
+from gatekeeper.domain.calibration import JudgeQuality
+from gatekeeper.domain.gate import Criterion
+from gatekeeper.domain.policy import Tier
+from gatekeeper.domain.record import AnchorResult, Approval, CaseScore, ContractResult
+from gatekeeper.domain.rows import Pair
+
+MOST_MISSING = 0.10
+"""Past this share of missing verdicts, the fault is the judge's."""
+MOST_UNPAIRED = 0.20
+
+
+@dataclass
+class JudgeEvidence:
+    identity: dict[str, str]
+    anchors: int
+    calibration: str | None = None
+    changed: list[str] = field(default_factory=list)
+    quality: JudgeQuality | None = None
+    """None unless today's judge is the calibrated one."""
+    today: AnchorResult | None = None
+    verdicts: int = 0
+    missing: int = 0
+    """Of the verdicts on cases."""
+    dressed_up: str | None = None
+    """How the candidate's answers grew in length or formatting, if they did."""
+
+
+@dataclass
+class CriterionEvidence:
+    criterion: Criterion
+    tier_name: str
+    tier: Tier
+    judge: JudgeEvidence | None = None
+    tally: Tally | None = None
+    """None when the cases were not scored."""
+    required: dict[str, CaseScore] = field(default_factory=dict)
+    """The scores of the cases that must pass."""
+    over_budget: bool = False
+
+    @property
+    def full_marks(self) -> float:
+        """What a case that must pass needs. A pairwise criterion has no marks, so there it must only not lose."""
+        return 0.5 if self.criterion.type == "pairwise" else 1.0
+
+
+@dataclass
+class Evidence:
+    tier: Tier
+    pairs: list[Pair]
+    contracts: list[ContractResult] = field(default_factory=list)
+    criteria: list[CriterionEvidence] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)
+    """How the gate differs from the trusted base."""
+    approval: Approval | None = None
+    anchors_only: bool = False
+    first: bool = False
+    """The change adds the gate, and the base has no answers to compare with."""

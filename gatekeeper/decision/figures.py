@@ -1,0 +1,47 @@
+"""One criterion's figures, as the report gives them."""
+
+from collections import Counter
+from statistics import fmean
+
+from gatekeeper.decision.evidence import CriterionEvidence
+from gatekeeper.decision.fitness import judge_factor
+from gatekeeper.domain.record import CriterionResult, JudgeResult
+from gatekeeper.stats.power import usual_variance
+
+
+def criterion_figures(item: CriterionEvidence, paired: int) -> CriterionResult:
+    result = CriterionResult(item.criterion.name, item.criterion.type, item.tier_name, None, paired, judge=_judge(item))
+    tally = item.tally
+    if tally is None or not tally.overall.n:
+        return result
+    sample, scores = tally.overall, tally.scores[: tally.overall.n]
+    # Missing scores count at their worst for the claim: for the candidate in a block, and against it otherwise.
+    blocked = tally.outcome == "block"
+    view, alpha = sample.best if blocked else sample.worst, item.tier.false_block / 2
+    causes = Counter(score.missing for score in tally.scores if score.missing)
+    result.scored, result.missing, result.missing_causes = sample.n, causes.total(), dict(causes.most_common(5))
+    result.baseline = fmean([score.baseline_low if blocked else score.baseline_high for score in scores])
+    result.candidate = fmean([score.candidate_high if blocked else score.candidate_low for score in scores])
+    result.difference, result.wins, result.losses = view.mean, view.wins, view.losses
+    result.lower, result.upper = sample.worst.lower(alpha), sample.best.upper(alpha)
+    result.confidence, result.pass_bound = 1 - 2 * alpha, sample.worst.lower(tally.limits.pass_alpha)
+    result.margin, result.tolerance = tally.limits.margin, tally.limits.tolerance
+    result.contradictions = sum(score.contradiction for score in scores)
+    result.stopped = "budget" if item.over_budget else None if sample.complete else "early"
+    result.usual_variance = usual_variance([s.baseline_variance for s in scores if s.baseline_variance is not None])
+    if result.usual_variance is not None and item.judge and item.judge.quality:
+        # Two verdicts differ twice as often as the variance of one.
+        result.judge_variance = usual_variance([item.judge.quality.flip_rate / 2] * sample.n)
+    return result
+
+
+def _judge(item: CriterionEvidence) -> JudgeResult | None:
+    if item.judge is None:
+        return None
+    result = JudgeResult(item.judge.identity, item.judge.calibration, anchors=item.judge.today)
+    if quality := item.judge.quality:
+        result.kappa, result.flip_rate = quality.kappa, quality.flip_rate
+        result.false_accept, result.false_reject = quality.false_accept, quality.false_reject
+        result.form_shift = max(quality.form_shifts.values(), key=abs, default=0.0)
+        result.factor = judge_factor(quality, item.tier.judge)
+    return result

@@ -1,0 +1,71 @@
+"""Whether a judge may decide anything: steps 2 and 3."""
+
+import math
+
+from gatekeeper.decision.evidence import MOST_MISSING, JudgeEvidence
+from gatekeeper.domain.calibration import JudgeQuality
+from gatekeeper.domain.policy import JudgeLimits
+from gatekeeper.domain.record import ReasonCode
+from gatekeeper.domain.text import count
+from gatekeeper.stats.rates import SLACK
+
+Objection = tuple[ReasonCode, str]
+
+
+def judge_factor(quality: JudgeQuality, limits: JudgeLimits) -> float:
+    return quality.cautious_factor if limits.cautious else quality.factor
+
+
+def objections(quality: JudgeQuality, limits: JudgeLimits) -> list[Objection]:
+    """Why a calibrated judge is not fit for a tier. Empty when it is."""
+    found: list[Objection] = []
+
+    def limit(code: ReasonCode, value: float, most: float, what: str) -> None:
+        if value > most + SLACK:
+            found.append((code, f"{what.format(f'{value:.1%}')}, and the tier allows {most:.0%}"))
+
+    if quality.anchors < limits.min_anchors:
+        found.append(
+            ("judge_uncalibrated", f"it has {count(quality.anchors, 'anchor')} of the {limits.min_anchors} needed")
+        )
+    else:
+        needed = math.ceil(limits.min_anchors / 5)
+        for label in ("pass", "fail") if quality.kind == "judge" else ("1", "2"):
+            if (have := quality.by_label.get(label, 0)) < needed:
+                found.append(
+                    ("judge_uncalibrated", f"it has {count(have, 'anchor')} labelled {label} of the {needed} needed")
+                )
+    if quality.unreadable > MOST_MISSING:
+        found.append(("judge_unreadable", f"{quality.unreadable:.0%} of its replies on the anchors had no verdict"))
+    if quality.kind == "judge":
+        limit("judge_inaccurate", quality.false_accept, limits.max_false_accept, "it passes {} of bad answers")
+        limit("judge_inaccurate", quality.false_reject, limits.max_false_reject, "it fails {} of good answers")
+    elif quality.factor < (least := 1 - limits.max_false_accept - limits.max_false_reject) - SLACK:
+        lead = f"its right winners lead its wrong ones by {quality.factor:.0%} of the pairs"
+        found.append(("judge_inaccurate", f"{lead}, and the tier needs {least:.0%}"))
+    if judge_factor(quality, limits) <= 0 and all(code != "judge_inaccurate" for code, _ in found):
+        found.append(("judge_inaccurate", "its anchors do not show it to be better than chance"))
+    limit("judge_unstable", quality.flip_rate, limits.max_flip_rate, "two verdicts on one answer differ {} of the time")
+    for form, shift in quality.form_shifts.items():
+        limit("judge_biased", abs(shift), limits.max_form_shift, f"the form '{form}' alone moves {{}} of its verdicts")
+    return found
+
+
+def doubts(judge: JudgeEvidence, limits: JudgeLimits) -> list[Objection]:
+    """Why this check cannot rely on the judge. Each message continues "The judge of X"."""
+    if not judge.anchors:
+        return [("judge_uncalibrated", "has no anchors yet, which are answers that people have labelled")]
+    if judge.quality is None and not judge.changed:
+        return [("judge_uncalibrated", "has never been calibrated")]
+    if judge.quality is None:
+        return [("judge_changed", f"is not the one that was calibrated; what changed: {', '.join(judge.changed)}")]
+    if found := objections(judge.quality, limits):
+        return [(code, f"is not fit for its tier: {message}") for code, message in found]
+    today = judge.today
+    if today and today.missing > (MOST_MISSING + judge.quality.unreadable) * today.n:
+        return [("judge_unreadable", f"gave no verdict on {today.missing} of {today.n} anchors: {today.missing_cause}")]
+    if today and today.drifted:
+        changed = f"changed its verdict on {today.changed} of {today.n} frozen anchors"
+        agreement = f"from {today.calibrated_agreement:.0%} to {today.agreement:.0%}"
+        return [("judge_drift", f"{changed}, and its agreement with their labels went {agreement}")]
+    return []

@@ -1,0 +1,72 @@
+"""The six steps in a line each."""
+
+from gatekeeper.decision.evidence import Evidence
+from gatekeeper.domain.record import ReasonCode, Record, Step, StepName
+from gatekeeper.domain.text import count, listed
+
+STEP_OF: dict[StepName, set[ReasonCode]] = {
+    "contracts": {"contract", "latency", "cost"},
+    "judge": {"judge_uncalibrated", "judge_changed", "judge_inaccurate", "judge_drift", "judge_unreadable"},
+    "stability": {"judge_unstable", "judge_biased"},
+    "comparison": {"regression", "must_pass"},
+    "segments": {"segment_regression"},
+    "evidence": {"inconclusive", "unpaired", "gate_changed", "budget", "grader_hacking"},
+}
+
+
+def steps(record: Record, evidence: Evidence) -> list[Step]:
+    quiet = _quiet_steps(record, evidence)
+    found = []
+    for name, codes in STEP_OF.items():
+        reasons = [reason for reason in record.reasons if reason.code in codes]
+        if reasons:
+            more = f" (and {len(reasons) - 1:,} more)" if len(reasons) > 1 else ""
+            doubt = reasons[0].verdict == "review"
+            found.append(Step(name, "doubt" if doubt else "failed", reasons[0].message + more))
+        else:
+            summary = quiet.get(name)
+            found.append(
+                Step(name, "ok", summary) if summary else Step(name, "skipped", _why_not(name, record, evidence))
+            )
+    return found
+
+
+def _quiet_steps(record: Record, evidence: Evidence) -> dict[StepName, str]:
+    """What to say of each step that ran and found nothing."""
+    said: dict[StepName, str] = {}
+    if record.contracts:
+        failed = sum(contract.failed for contract in record.contracts)
+        allowed = f", with {count(failed, 'failure')} that the policy allows" if failed else ""
+        said["contracts"] = f"{count(len(record.contracts), 'contract')} held on {count(record.n, 'case')}{allowed}"
+    judges = [criterion.judge for criterion in record.criteria if criterion.judge]
+    if anchors := [judge.anchors for judge in judges if judge.anchors]:
+        total = sum(result.n for result in anchors)
+        same = total - sum(result.changed for result in anchors)
+        said["judge"] = f"The calibrated judge gave its usual verdict on {same:,} of {count(total, 'anchor')}"
+        flips = max(judge.flip_rate or 0.0 for judge in judges)
+        said["stability"] = f"Repeated verdicts differ {flips:.1%} of the time, and form does not sway them"
+    if compared := [criterion for criterion in record.criteria if criterion.difference is not None]:
+        changes = [f"{criterion.name} {(criterion.difference or 0) * 100:+.1f}" for criterion in compared]
+        said["comparison"] = f"No confirmed regression; in points: {listed(changes)}"
+        finished = [criterion for criterion in compared if criterion.verdict != "block" or not criterion.stopped]
+        if segments := {segment.name for criterion in finished for segment in criterion.segments}:
+            said["segments"] = f"No confirmed harm in {count(len(segments), 'critical segment')}"
+    if record.verdict == "pass" and not evidence.anchors_only:
+        said["evidence"] = "A drop as large as the margin is ruled out" if compared else "The contracts decide alone"
+    return said
+
+
+def _why_not(name: StepName, record: Record, evidence: Evidence) -> str:
+    if name in ("judge", "stability") and not any(
+        item.criterion.type in ("judge", "pairwise") for item in evidence.criteria
+    ):
+        return "No criterion uses a judge"
+    if evidence.anchors_only and name not in ("judge", "stability"):
+        return "Only the anchors were checked"
+    if name == "contracts":
+        return "The gate has no contracts"
+    if name in ("comparison", "segments") and not record.criteria:
+        return "The gate has no criteria"
+    if name == "segments" and any(item.tally and not item.tally.segments for item in evidence.criteria):
+        return "No case is in a critical segment"
+    return "There is no baseline yet" if evidence.first else "Not reached"

@@ -1,0 +1,112 @@
+"""One criterion's scores as they come in, in their shuffled order, and when there are enough of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from gatekeeper.domain.policy import Tier
+from gatekeeper.domain.record import CaseScore
+from gatekeeper.domain.rows import Case
+from gatekeeper.stats.interval import Differences
+from gatekeeper.stats.rates import SLACK
+from gatekeeper.stats.stopping import (
+    LOOK_EVERY,
+    Outcome,
+    Thresholds,
+    early_outcome,
+    final_outcome,
+    is_look,
+    segment_is_clear,
+)
+
+
+def thresholds(tier: Tier, criteria: int, factor: float = 1.0) -> Thresholds:
+    """Half of `false_block` is shared among the criteria. The segments have the other half."""
+    return Thresholds(tier.margin * factor, tier.tolerance * factor, tier.false_pass, tier.false_block / 2 / criteria)
+
+
+@dataclass(slots=True)
+class Sample:
+    """The first of `total` cases, with missing scores counted against the candidate and for it."""
+
+    total: int = 0
+    worst: Differences = field(default_factory=Differences)
+    best: Differences = field(default_factory=Differences)
+    discordant: int = 0
+    """In either view."""
+
+    @property
+    def n(self) -> int:
+        return self.worst.n
+
+    @property
+    def complete(self) -> bool:
+        return self.worst.n == self.total
+
+    def add(self, score: CaseScore) -> None:
+        self.worst.add(score.low)
+        self.best.add(score.high)
+        self.discordant += score.low < -SLACK or score.high > SLACK
+
+
+class Tally:
+    """Offer it every case in order, with `add` where it `wants` the case and `skip` where it does not.
+
+    After an early pass or review, it wants only the cases of the critical segments that are still open. Those count for
+    their segments alone, because the overall estimate must rest on an unbroken prefix.
+    """
+
+    def __init__(self, cases: Sequence[Case], tier: Tier, limits: Thresholds, exhaustive: bool) -> None:
+        self.limits, self._exhaustive = limits, exhaustive
+        self.overall = Sample(len(cases))
+        self.scores: list[CaseScore] = []
+        """The first `overall.n` are the prefix."""
+        self.early: Outcome | None = None
+        self.segments: dict[tuple[str, str], Sample] = {}
+        self._broken = False
+        for case in cases:
+            for segment in case.segments.items():
+                if segment not in self.segments and tier.is_critical(*segment):
+                    self.segments[segment] = Sample()
+                if segment in self.segments:
+                    self.segments[segment].total += 1
+        self._open = dict(self.segments)
+
+    @property
+    def done(self) -> bool:
+        return self.overall.complete or self.early == "block" or (self.early is not None and not self._open)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None while the scores so far do not settle it."""
+        if self.overall.complete:
+            return final_outcome(self.overall.worst, self.overall.best, self.limits) if self.overall.n else None
+        return self.early
+
+    def wants(self, case: Case) -> bool:
+        return self.early is None or any(self._open_segments(case))
+
+    def skip(self) -> None:
+        self._broken = True
+
+    def add(self, case: Case, score: CaseScore) -> None:
+        self.scores.append(score)
+        for segment, sample in self._open_segments(case) if self._open else ():
+            sample.add(score)
+            if sample.complete or (self.early and sample.n % LOOK_EVERY == 0 and self._is_clear(sample)):
+                del self._open[segment]
+        if self._broken:
+            return
+        overall = self.overall
+        overall.add(score)
+        if self._exhaustive or overall.complete or not is_look(overall.n):
+            return
+        outcome = early_outcome(overall.worst, overall.best, self.limits, overall.total)
+        if outcome and not self.early:
+            self._open = {segment: sample for segment, sample in self._open.items() if not self._is_clear(sample)}
+        self.early = outcome or self.early
+
+    def _open_segments(self, case: Case) -> Iterator[tuple[tuple[str, str], Sample]]:
+        return ((segment, self._open[segment]) for segment in case.segments.items() if segment in self._open)
+
+    def _is_clear(self, sample: Sample) -> bool:
+        return segment_is_clear(sample.worst, self.limits, sample.total)

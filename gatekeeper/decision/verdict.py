@@ -1,0 +1,71 @@
+"""The one verdict of a check."""
+
+from collections.abc import Iterable
+
+from gatekeeper.decision.contracts import contract_reasons, growth
+from gatekeeper.decision.criterion import criterion_reasons
+from gatekeeper.decision.evidence import MOST_UNPAIRED, Evidence
+from gatekeeper.decision.figures import criterion_figures
+from gatekeeper.decision.segments import examine_segments
+from gatekeeper.decision.steps import steps
+from gatekeeper.domain.record import Reason, Record, Verdict
+from gatekeeper.domain.text import count, listed
+
+PRECEDENCE: tuple[Verdict, ...] = ("block", "investigate-judge", "review", "pass")
+
+
+def blocked_by_contracts(evidence: Evidence) -> bool:
+    return _verdict(contract_reasons(evidence) + growth(evidence)[1]) == "block"
+
+
+def decide(evidence: Evidence) -> Record:
+    """A record with the verdict and all that follows from the evidence. Where it came from is the caller's to add."""
+    paired = sum(1 for pair in evidence.pairs if pair.baseline)
+    record = Record(contracts=evidence.contracts, changes=evidence.changes, n=len(evidence.pairs))
+    record.unpaired = record.n - paired if evidence.criteria else 0
+    if not evidence.anchors_only:
+        record.growth, grew = growth(evidence)
+        record.reasons = contract_reasons(evidence) + grew
+    blocked = _verdict(record.reasons) == "block"
+
+    segments = examine_segments(evidence.criteria)
+    for item in evidence.criteria:
+        result = criterion_figures(item, paired)
+        result.segments = segments.get(result.name, [])
+        reasons = criterion_reasons(item, result, record.notes)
+        settled = item.tally.outcome if item.tally else evidence.anchors_only and item.judge and item.judge.today
+        if not (reasons or settled or blocked or paired == 0):
+            reasons = [Reason("inconclusive", f"{result.name} was not measured", "review", result.name)]
+        result.verdict = _verdict(reasons) if reasons or settled else None
+        record.criteria.append(result)
+        record.reasons += reasons
+
+    record.reasons += _suite_reasons(evidence, record)
+    record.reasons.sort(key=lambda reason: PRECEDENCE.index(reason.verdict))
+    record.verdict = _verdict(record.reasons)
+    record.steps = steps(record, evidence)
+    if record.verdict == "review" and evidence.approval:
+        record.verdict, record.approval = "pass", evidence.approval
+    return record
+
+
+def _suite_reasons(evidence: Evidence, record: Record) -> list[Reason]:
+    reasons = []
+    if record.unpaired and not evidence.first:
+        message = f"The baseline has no answer to {record.unpaired:,} of {count(record.n, 'case')} as they are now"
+        if record.unpaired > MOST_UNPAIRED * record.n:
+            reasons.append(Reason("unpaired", message, "review"))
+        else:
+            record.notes.append(f"{message}, so those got the contracts only.")
+    required = {case_id for item in (evidence, *evidence.criteria) for case_id in item.tier.must_pass}
+    if not evidence.anchors_only and (absent := required - {pair.case.case_id for pair in evidence.pairs}):
+        message = f"The policy says that {listed(sorted(absent))} must pass, but the suite has no such case"
+        reasons.append(Reason("must_pass", message, "review"))
+    if evidence.changes:
+        message = f"This change edits the gate that judges it, in {count(len(evidence.changes), 'way')}"
+        reasons.append(Reason("gate_changed", message, "review"))
+    return reasons
+
+
+def _verdict(reasons: Iterable[Reason]) -> Verdict:
+    return min((reason.verdict for reason in reasons), key=PRECEDENCE.index, default="pass")

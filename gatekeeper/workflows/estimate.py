@@ -1,0 +1,144 @@
+"""`check --dry-run`: no product runs, and no judge is called."""
+
+import random
+from contextlib import closing
+
+from gatekeeper.decision.evidence import CriterionEvidence
+from gatekeeper.decision.fitness import doubts, judge_factor
+from gatekeeper.domain.estimate import CriterionEstimate, Estimate
+from gatekeeper.domain.gate import JudgedCriterion
+from gatekeeper.domain.judgement import Question
+from gatekeeper.domain.privacy import Mask
+from gatekeeper.domain.progress import Silent
+from gatekeeper.domain.record import CaseScore
+from gatekeeper.domain.rows import Answer, Case, Provenance, Side
+from gatekeeper.domain.sources import Product, StoredAnswers
+from gatekeeper.domain.text import as_text
+from gatekeeper.errors import CannotCheck
+from gatekeeper.inputs.git import GitTree
+from gatekeeper.judge.session import Judge
+from gatekeeper.stats.power import detectable_drop
+from gatekeeper.store.runs import list_runs, load_record
+from gatekeeper.store.verdicts import VerdictCache
+from gatekeeper.workflows.answers import load_side
+from gatekeeper.workflows.gather import CheckRequest, Setup, pair_up, set_up
+from gatekeeper.workflows.judging import Seat, seat_judge
+from gatekeeper.workflows.project import Project
+from gatekeeper.workflows.scoring import new_tally
+from gatekeeper.workflows.suite import Suite
+
+ASSUMED_DISCORDANCE = 0.10
+SIMULATED_CASES, MOST_TRIALS = 60_000, 100
+
+
+def estimate_check(request: CheckRequest) -> Estimate:
+    setup = set_up(request)
+    project, gate, estimate = setup.project, setup.project.gate, Estimate(0)
+    suite = Suite([]) if request.anchors_only else _suite(setup, request, estimate)
+    estimate.n, estimate.notes = len(suite.pairs), estimate.notes + suite.notes
+    judge = Judge(gate, project.folder) if gate.judged else None
+    with closing(VerdictCache(project.home, Mask(gate.privacy))) as cache:
+        for criterion in gate.criteria:
+            item = CriterionEvidence(criterion, project.tier_name(criterion), project.tier(criterion))
+            result = CriterionEstimate(
+                criterion.name, len(suite.paired), item.tier.margin, *_discordance(project, item)
+            )
+            seat, factor = None, 1.0
+            if judge and isinstance(criterion, JudgedCriterion):
+                seat = seat_judge(project, criterion, judge, cache if request.cache else None)
+                for _, doubt in doubts(seat.evidence, item.tier.judge)[:1]:
+                    estimate.notes.append(f"The judge of {criterion.name} {doubt}. A check would stop there.")
+                factor = judge_factor(seat.evidence.quality, item.tier.judge) if seat.evidence.quality else 1.0
+            share = _power(project, suite, item, result, factor, request.exhaustive or seat is None)
+            if seat:
+                _bill(seat, suite, share, result, estimate)
+            estimate.criteria.append(result)
+    if judge and judge.price:
+        estimate.most_cost = judge.price.of(estimate.input_tokens, estimate.output_tokens)
+        estimate.likely_cost = estimate.most_cost * estimate.likely_calls / max(1, estimate.most_calls)
+    budget = gate.budget
+    if estimate.likely_calls > (budget.calls or float("inf")) or (estimate.likely_cost or 0) > (
+        budget.cost or float("inf")
+    ):
+        estimate.notes.append("The gate's budget is below this, so a check would probably end in review.")
+    return estimate
+
+
+def _suite(setup: Setup, request: CheckRequest, estimate: Estimate) -> Suite:
+    repeats = request.repeats or setup.project.gate.repeats
+
+    def side(source: StoredAnswers | Product, cases: list[Case] | None, base: GitTree | None) -> Side:
+        if isinstance(source, StoredAnswers):
+            return load_side(setup.project, source, cases, base=base, repeats=1, cache=False, progress=Silent())
+        if cases is None:
+            raise CannotCheck("A product needs `cases` to answer.")
+        # Each answer that does not exist yet is taken to be new, and as long as its reference.
+        estimate.product_calls += len(cases) * repeats
+        mark = estimate.product_calls
+        answers = [
+            Answer(c.case_id, f"{mark} {as_text(c.reference)}", repeat) for c in cases for repeat in range(repeats)
+        ]
+        return Side(Provenance("the product", ""), answers)
+
+    return pair_up(setup, side)
+
+
+def _discordance(project: Project, item: CriterionEvidence) -> tuple[float, bool]:
+    """Twice the rarer direction of change in a recent check: what is left once a real shift is taken out."""
+    for folder in reversed(list_runs(project.home)[-10:]):
+        for result in load_record(folder).criteria:
+            if result.name == item.criterion.name and result.scored and not result.missing:
+                return 2 * min(result.wins, result.losses) / result.scored, True
+    return ASSUMED_DISCORDANCE, False
+
+
+def _power(
+    project: Project, suite: Suite, item: CriterionEvidence, result: CriterionEstimate, factor: float, exhaustive: bool
+) -> float:
+    """Plays equally good builds through the real stopping rule. Gives the share of the cases that they need."""
+    if not suite.paired or factor <= 0:
+        return 1.0
+    pairs, chance = suite.shuffled, result.discordance / 2
+    trials, draws = max(5, min(MOST_TRIALS, SIMULATED_CASES // len(pairs))), random.Random(0)
+    scores = [CaseScore("", 0, 0, 0, 0, difference, difference) for difference in (-1, 0, 1)]
+    used = passes = 0
+    for _ in range(trials):
+        tally = new_tally(project, item, pairs, exhaustive, factor)
+        for pair, score in zip(
+            pairs, draws.choices(scores, [chance, 1 - 2 * chance, chance], k=len(pairs)), strict=True
+        ):
+            if tally.done:
+                break
+            if tally.wants(pair.case):
+                tally.add(pair.case, score)
+            else:
+                tally.skip()
+        used, passes = used + len(tally.scores), passes + (tally.outcome == "pass")
+    drop = detectable_drop(len(pairs), result.discordance, tally.limits)
+    result.detectable_drop = drop / factor if drop and drop <= factor else None
+    result.unchanged_passes = passes / trials
+    return used / trials / len(pairs)
+
+
+def _bill(seat: Seat, suite: Suite, share: float, result: CriterionEstimate, estimate: Estimate) -> None:
+    orders = (False, True) if seat.criterion.type == "pairwise" else (False,)
+    questions = [Question.of_anchor(anchor, swapped) for anchor in seat.anchors for swapped in orders]
+    result.anchor_calls = result.likely_calls = len(questions)
+    seen = set()
+    for position, pair in enumerate(suite.shuffled):
+        for ask in seat.criterion.asks(pair):
+            if (ask.question, ask.repeat) in seen:
+                continue
+            seen.add((ask.question, ask.repeat))
+            if seat.panel.is_cached(ask.question, ask.repeat):
+                result.cached += 1
+            else:
+                questions.append(ask.question)
+                result.likely_calls += position < share * len(suite.paired)
+    result.most_calls = len(questions)
+    estimate.most_calls += result.most_calls
+    estimate.likely_calls += result.likely_calls
+    for question in questions:
+        tokens = seat.panel.judge.grader.estimate_tokens(seat.panel.brief, question)
+        estimate.input_tokens += tokens[0]
+        estimate.output_tokens += tokens[1]
