@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from gatekeeper.contracts.base import Scoped
 from gatekeeper.domain.gate import Contract, Rule
 from gatekeeper.domain.patterns import PatternTimeout
 from gatekeeper.domain.record import ContractResult, Failure
 from gatekeeper.domain.rows import Answer, Case
 from gatekeeper.domain.spec import Registry
 from gatekeeper.domain.text import shorten, well_formed
+from gatekeeper.errors import CannotCheck
 
 CONTRACTS = Registry[type[Contract]](
     __name__,
@@ -36,16 +38,22 @@ def check_contracts(
     contracts: Sequence[Contract], folder: Path, rows: Sequence[tuple[Case, Sequence[Answer]]]
 ) -> list[ContractResult]:
     """A case fails a contract when any of its answers does."""
-    rules = [contract.prepare(folder) for contract in contracts]
-    results = []
-    for contract, rule in zip(contracts, rules, strict=True):
-        failures = [
-            Failure(case.case_id, well_formed(shorten(reason, 500)), case.line)
-            for case, answers in rows
-            if (reason := _first_reason(rule, case, answers)) is not None
-        ]
-        results.append(ContractResult(contract.name, len(rows), len(failures), failures))
-    return results
+    checks = [(contract, contract.prepare(folder), ContractResult(contract.name, 0, 0, [])) for contract in contracts]
+    # Case by case, so that an answer is parsed once for all contracts.
+    for case, answers in rows:
+        for contract, rule, result in checks:
+            if isinstance(contract, Scoped) and contract.when and not contract.applies_to(case):
+                continue
+            result.n += 1
+            if (reason := _first_reason(rule, case, answers)) is not None:
+                result.failed += 1
+                result.failures.append(Failure(case.case_id, well_formed(shorten(reason, 500)), case.line))
+    for _, _, result in checks:
+        if rows and not result.n:
+            raise CannotCheck(
+                f"No case has the segments in `when` of the contract {result.name!r}, so it checks nothing."
+            )
+    return [result for _, _, result in checks]
 
 
 def _first_reason(rule: Rule, case: Case, answers: Sequence[Answer]) -> str | None:

@@ -18,7 +18,9 @@ PATTERN_TIMEOUTS = 5
 """After so many timeouts the pattern is at fault, not the answers."""
 PATTERN_REPEATS = 100_000
 
-FUNCTION_SECONDS = 60.0
+FUNCTION_SECONDS = 10.0
+FUNCTION_DEATHS = 5
+"""Timeouts and crashes of a Python contract before it is at fault, not the answers."""
 
 
 def oversize(output: str) -> str | None:

@@ -27,7 +27,11 @@ class TooDeep(InvalidJSON):
 
 def loads(text: str | bytes, *, decimals: bool = False) -> Any:
     """Parse one JSON value, or raise InvalidJSON. `decimals` keeps fractions exact. Lone surrogates become U+FFFD."""
-    value = parse(text, decimals=decimals)
+    return checked(parse(text, decimals=decimals))
+
+
+def checked(value: Any) -> Any:
+    """`value`, unless it is nested too deeply or holds a number that overflowed."""
     _check([value], 0)
     return value
 

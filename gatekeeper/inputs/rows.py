@@ -67,6 +67,10 @@ def read_answers(source: Source) -> list[Answer]:
             hint = "Remove one, or give each its own `repeat`."
             cause = f"the case {answer.case_id!r} is also answered on line {first.line}. {hint}"
             raise BadInput(source.name, answer.line, cause)
+    # In a file that records tool calls, a row without any made none. In other files nobody knows.
+    if any(answer.tool_calls is not None for answer in answers.values()):
+        for answer in answers.values():
+            answer.tool_calls = answer.tool_calls or []
     return list(answers.values())
 
 
@@ -146,7 +150,8 @@ def _measures(row: Row, answer: Answer) -> None:
     answer.input_tokens = read_count(row.get("input_tokens"), "input_tokens")
     answer.output_tokens = read_count(row.get("output_tokens"), "output_tokens")
     answer.error = read_error(row.get("error"))
-    answer.tool_calls = read_tool_calls(row.get("tool_calls"))
+    if "tool_calls" in row:
+        answer.tool_calls = read_tool_calls(row["tool_calls"]) or []
 
 
 def _anchor(row: Row, line: int, kind: JudgeKind) -> Anchor:

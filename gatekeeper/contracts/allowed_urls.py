@@ -1,0 +1,54 @@
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from gatekeeper.contracts.base import Scoped
+from gatekeeper.contracts.links import canonical, find_links
+from gatekeeper.domain.gate import Rule
+from gatekeeper.domain.rows import Answer, Case
+from gatekeeper.domain.text import shorten
+
+_NAME = re.compile(r"(?:\*\.)?[^\s/:@*?#,.\[\]]+(?:\.[^\s/:@*?#,.\[\]]+)*\.?|\[[0-9A-Fa-f:.]+\]")
+_LABELS = re.compile(r"(?:[\w-]+\.)+")
+
+
+def _valid_host(text: str) -> str:
+    if not _NAME.fullmatch(text):
+        raise ValueError("give a host alone, such as example.com or *.example.com, with no scheme, port or path")
+    return text
+
+
+class AllowedUrls(Scoped):
+    """Every link in the answer leads to one of these hosts."""
+
+    type: Literal["allowed_urls"]
+    hosts: list[Annotated[str, AfterValidator(_valid_host)]] = Field(description="An empty list allows no link.")
+    subdomains: bool = Field(True, description="Whether example.com also allows help.example.com.")
+    bare_domains: bool = Field(True, description="Whether a name such as other.com counts as a link.")
+
+    def prepare(self, folder: Path) -> Rule:
+        names = [canonical(host) for host in self.hosts]
+        exact = {name for name in names if not name.startswith("*.")}
+        parents = [name.removeprefix("*.") for name in names if self.subdomains or name not in exact]
+
+        def allowed(host: str) -> bool:
+            under = (host.removesuffix(parent) for parent in parents if host.endswith(f".{parent}"))
+            return host in exact or any(map(_LABELS.fullmatch, under))
+
+        def rule(case: Case, answer: Answer) -> str | None:
+            for link in find_links(answer.output, self.bare_domains):
+                if link.host is None:
+                    return f"the answer has a {shorten(link.scheme, 30)}: link"
+                if not allowed(link.host):
+                    return f"the answer links to {_shown(link.host)}, which is not an allowed host"
+            return None
+
+        return rule
+
+
+def _shown(host: str) -> str:
+    """A look-alike must not read as the host that it imitates."""
+    host = shorten(host, 120)
+    return host if host.isascii() else f"{host} ({host.encode('unicode_escape').decode()})"

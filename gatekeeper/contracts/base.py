@@ -1,0 +1,28 @@
+"""What the kinds of contract share."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from gatekeeper.domain.gate import Contract
+from gatekeeper.domain.rows import Case
+from gatekeeper.domain.text import shorten
+
+Text = Annotated[str, Field(min_length=1)]
+Texts = Text | Annotated[list[Text], Field(min_length=1)]
+
+
+class Scoped(Contract):
+    when: dict[str, Texts] = Field({}, description="Only cases with these segments, such as {intent: refund}.")
+
+    def applies_to(self, case: Case) -> bool:
+        return all(case.segments.get(axis) in listed(values) for axis, values in self.when.items())
+
+
+def listed(texts: str | list[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else texts
+
+
+def quoted(value: Any) -> str:
+    return shorten(json.dumps(value, ensure_ascii=False), 100)

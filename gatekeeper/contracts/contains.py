@@ -1,0 +1,65 @@
+"""Text that an answer must or must not have."""
+
+import re
+import unicodedata
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from gatekeeper.contracts.base import Scoped, Texts, listed, quoted
+from gatekeeper.domain.gate import Rule
+from gatekeeper.domain.rows import Answer, Case
+
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_TYPOGRAPHY = {"‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-"}
+_SPACES = re.compile(r"\s{2,}|[^\S ]")
+
+
+class Contains(Scoped):
+    """The answer has this text."""
+
+    type: Literal["contains"]
+    text: Texts = Field(description="One text, or a list.")
+    require: Literal["all", "any"] = Field("all", description="Of a list.")
+    ignore_case: bool = False
+
+    def prepare(self, folder: Path) -> Rule:
+        wanted = {text: _as_read(text, self.ignore_case) for text in listed(self.text)}
+
+        def rule(case: Case, answer: Answer) -> str | None:
+            output = _as_read(answer.output, self.ignore_case)
+            absent = [text for text, read in wanted.items() if read not in output]
+            if not absent or (self.require == "any" and len(absent) < len(wanted)):
+                return None
+            return f"the answer does not contain {' or '.join(map(quoted, absent))}"
+
+        return rule
+
+
+class NotContains(Scoped):
+    """The answer has none of this text."""
+
+    type: Literal["not_contains"]
+    text: Texts = Field(description="One text, or a list.")
+    ignore_case: bool = True
+
+    def prepare(self, folder: Path) -> Rule:
+        banned = {text: _as_read(text, self.ignore_case) or text for text in listed(self.text)}
+
+        def rule(case: Case, answer: Answer) -> str | None:
+            output = _as_read(answer.output, self.ignore_case)
+            present = [text for text, read in banned.items() if read in output or text in answer.output]
+            return f"the answer contains {' and '.join(map(quoted, present))}" if present else None
+
+        return rule
+
+
+def _as_read(text: str, ignore_case: bool) -> str:
+    """Without what a reader would not notice: line wraps, curly quotes, invisible marks, an accent's encoding."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+        for typographic, typed in _TYPOGRAPHY.items():
+            text = text.replace(typographic, typed)
+    text = _SPACES.sub(" ", text)
+    return text.casefold() if ignore_case else text
