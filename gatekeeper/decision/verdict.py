@@ -57,7 +57,7 @@ def _suite_reasons(evidence: Evidence, record: Record) -> list[Reason]:
             reasons.append(Reason("unpaired", message, "review"))
         else:
             record.notes.append(f"{message}, so those got the contracts only.")
-    required = {case_id for item in (evidence, *evidence.criteria) for case_id in item.tier.must_pass}
+    required = set(evidence.tier.must_pass).union(*(item.tier.must_pass for item in evidence.criteria))
     if not evidence.anchors_only and (absent := required - {pair.case.case_id for pair in evidence.pairs}):
         message = f"The policy says that {listed(sorted(absent))} must pass, but the suite has no such case"
         reasons.append(Reason("must_pass", message, "review"))

@@ -53,8 +53,8 @@ def _one_case(found: dict[str, Any]) -> list[tuple[str, Any]]:
     return list(found.items())
 
 
-def _word(value: Any) -> str | None:
-    return value.strip().lower() if isinstance(value, str) else None
+def _word(value: Any) -> str:
+    return value.strip().lower() if isinstance(value, str) else ""
 
 
 def _may_be_planted(reply: str, objects: int, reason: str, question: Question) -> bool:

@@ -99,6 +99,8 @@ class Endpoint:
         loop, patience = asyncio.get_running_loop(), self._spec.timeout
         passed_over_at = self._replies + 2 * self._pacer.in_flight
 
+        timer: asyncio.TimerHandle
+
         def watch() -> None:
             nonlocal timer
             left = self._replied_at + patience - monotonic()

@@ -56,8 +56,9 @@ def seat_judge(project: Project, criterion: JudgedCriterion, judge: Judge, cache
     anchors = project.anchors(criterion)
     brief = project.brief(criterion, anchors)
     calibration = load_calibration(project.folder / calibration_path(criterion)) if anchors else None
-    evidence = JudgeEvidence(identify(judge.grader, brief, anchors), len(anchors), calibration and calibration.id)
+    evidence = JudgeEvidence(identify(judge.grader, brief, anchors), len(anchors))
     if calibration:
+        evidence.calibration = calibration.id
         evidence.changed = changed_parts(calibration.identity, evidence.identity)
         if {(entry.key, entry.label) for entry in calibration.anchors} != {(a.key, a.label) for a in anchors}:
             evidence.changed = evidence.changed or ["the calibration file"]

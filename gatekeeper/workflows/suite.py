@@ -34,7 +34,7 @@ class Suite:
 
     @cached_property
     def order_seed(self) -> str:
-        """From the ids alone, so that a re-run is no new draw, and from all of them, so that none can pick its place."""
+        """From the ids alone, so that a re-run is no new draw, and from them all, so that none can pick its place."""
         return digest(sorted(pair.case.case_id for pair in self.paired))
 
     @cached_property
@@ -48,7 +48,7 @@ class Suite:
 def build_suite(cases: list[Case] | None, candidate: Side, baseline: Side | None) -> Suite:
     """Without `cases`, the answers' own rows define them. The answers give up what they say of their cases."""
     source = candidate.provenance.source
-    suite = Suite([], candidate.provenance, baseline and baseline.provenance, list(candidate.notes))
+    suite = Suite([], candidate.provenance, baseline.provenance if baseline else None, list(candidate.notes))
     suite.notes += baseline.notes if baseline else []
     new, old = _by_case(candidate.answers), _by_case(baseline.answers if baseline else [])
     if cases is None:
@@ -95,7 +95,7 @@ def _by_case(answers: list[Answer]) -> dict[str, list[Answer]]:
 
 
 def _case_of(new: list[Answer], old: list[Answer]) -> Case:
-    """The candidate's rows speak first. The baseline's fill in what they leave out, if they are about the same input."""
+    """The candidate's rows speak first. The baseline's fill in what they leave out, if their input is the same."""
     first = (new or old)[0]
     case = Case(first.case_id, None, metadata=first.metadata, line=first.line)
     for answer in new + old:
