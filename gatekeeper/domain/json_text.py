@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from jiter import from_json
+from gatekeeper.domain.strict_json import InvalidJSON, parse
 
 _NAMES = "think|thinking|thought|thoughts|reason|reasoning|reflection|scratchpad|analysis"
 _TAG = re.compile(rf"<(/?)({_NAMES})>|\[(/?)(think)\]", re.IGNORECASE)
@@ -76,8 +76,8 @@ def answer_object(text: str) -> dict[str, Any]:
 
 def _parse(text: str) -> dict[str, Any]:
     try:
-        value = from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
-    except ValueError as error:
+        value = parse(text)
+    except InvalidJSON as error:
         raise BrokenJson(f"the JSON is not valid: {error}") from error
     if not isinstance(value, dict):
         raise BrokenJson("the JSON is not an object")

@@ -52,8 +52,10 @@ class Fields(ComputedCriterion):
             return reference
         if isinstance(rules, Missing):
             return rules
-        marks, given = Marks(SoftKeys(rules, reference), self.row_key, answer.error), {}
-        if answer.error is None:
+        marks, given = Marks(SoftKeys(rules, reference), self.row_key), {}
+        if answer.error is not None:
+            marks.problem = f"there is no answer: {answer.error}"
+        else:
             try:
                 given = self._chosen(answer_object(answer.output))
             except BrokenJson as error:
@@ -64,6 +66,10 @@ class Fields(ComputedCriterion):
             if names and self.row_key not in names:
                 return Missing(f"the reference's rows have no key {self.row_key!r}")
         return marks
+
+    def marks_like(self, other: "Fields | None") -> bool:
+        """Whether one marking serves both."""
+        return other is not None and (self.only, self.ignore, self.row_key) == (other.only, other.ignore, other.row_key)
 
     def _reference(self, case: Case) -> dict[str, Any] | Missing:
         reference = case.reference

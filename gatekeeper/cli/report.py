@@ -1,0 +1,57 @@
+"""`gatekeeper report`."""
+
+import math
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from gatekeeper.cli import options
+from gatekeeper.cli.output import show
+from gatekeeper.reports.comparison import comparison_document
+from gatekeeper.workflows.project import open_project
+from gatekeeper.workflows.report import compare
+
+FORMS = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json", ".txt": "text"}
+
+
+@click.command("report")
+@click.argument("runs", nargs=-1, metavar="[RUN]...")
+@options.gate_file
+@options.report_format()
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the report to this file, in the format that its name ends with.",
+)
+@click.option("--metric", metavar="NAME", help="The metric to break down.  [default: the first criterion]")
+@click.option(
+    "--review-cost",
+    type=click.FloatRange(min=0),
+    metavar="PRICE",
+    help="What it costs to check one failed case by hand.",
+)
+def command(
+    runs: tuple[str, ...],
+    gate_file: Path,
+    form: str,
+    output: Path | None,
+    metric: str | None,
+    review_cost: float | None,
+) -> None:
+    """Show one stored run, or several side by side.
+
+    A RUN is a stored run's id or folder, `latest` (the default), `previous`, or a file of answers.
+    A check shows both of its sides. Each column is compared with the first. No model is called.
+    """
+    if review_cost is not None and not math.isfinite(review_cost):
+        raise click.BadParameter("give a price, such as 0.50", param_hint="--review-cost")
+    if output and click.get_current_context().get_parameter_source("form") is ParameterSource.DEFAULT:
+        if output.suffix.lower() not in FORMS:
+            raise click.BadParameter(f"end the name with {', '.join(FORMS)}, or give --format", param_hint="--output")
+        form = FORMS[output.suffix.lower()]
+    if output and output.exists() and any(Path(name).exists() and output.samefile(name) for name in runs):
+        raise click.BadParameter("that file holds the answers to report on", param_hint="--output")
+    comparison = compare(open_project(gate_file), runs or ("latest",), metric, review_cost)
+    show(form, comparison, lambda: comparison_document(comparison), output)

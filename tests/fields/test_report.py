@@ -1,0 +1,202 @@
+"""`gatekeeper report`, through the real command."""
+
+import json
+
+import pytest
+from support.workspace import answers
+
+MATCH = [{"name": "exact", "type": "match"}]
+FIELDS = [{"name": "fields", "type": "fields"}]
+
+
+def report(workspace, *args):
+    return workspace.run("report", "--format", "json", *args).json
+
+
+def flat(outcome):
+    assert outcome.code == 0, outcome.err
+    return " ".join(outcome.out.split())
+
+
+def marked(right, segments=None, **more):
+    return [
+        {"case_id": i, "input": f"q{i}", "reference": "yes", "output": "yes" if ok else "no"}
+        | ({"segments": segments[i]} if segments else {})
+        | more
+        for i, ok in enumerate(right)
+    ]
+
+
+def objects(reference, outputs):
+    return [
+        {"case_id": i, "input": "scan", "reference": reference, "output": json.dumps(output)}
+        for i, output in enumerate(outputs)
+    ]
+
+
+def files(workspace, criteria, **sets):
+    for name, rows in sets.items():
+        workspace.write(f"{name}.jsonl", rows)
+    workspace.gate(criteria=criteria)
+    return [f"{name}.jsonl" for name in sets]
+
+
+def test_a_check_shows_its_verdict_both_sides_and_what_got_worse(workspace):
+    workspace.sides(marked([True] * 40), marked([False] * 15 + [True] * 25))
+    workspace.gate(criteria=MATCH)
+    checked = workspace.check().criterion
+    found = report(workspace)
+    assert [(c["label"], c["metrics"]["exact"]["mean"]) for c in found["columns"]] == [
+        ("baseline", 1),
+        ("candidate", 0.625),
+    ]
+    (change,) = found["diffs"][0]["changes"]
+    assert [change[key] for key in ("difference", "lower", "upper")] == pytest.approx(
+        [checked[key] for key in ("difference", "lower", "upper")]
+    )
+    assert [case["case_id"] for case in found["diffs"][0]["regressions"]] == [str(i) for i in range(15)]
+    text = flat(workspace.run("report"))
+    assert "block" in text.lower() and "15 got worse on exact, 0 got better and 25 stayed the same" in text
+
+
+def test_micro_and_macro_means_and_small_cells(workspace):
+    segments = [{"lang": "en", "size": "s"}] * 30 + [{"lang": "de", "size": "s"}] * 2
+    names = files(workspace, MATCH, a=marked([True] * 30 + [False] * 2, segments))
+    found = report(workspace, *names)
+    micro, macro = found["columns"][0]["metrics"]["exact"], found["columns"][0]["macro"]
+    assert [micro[key] for key in ("n", "mean", "lower", "upper")] == pytest.approx([32, 0.9375, 0.7985, 0.9827], 1e-3)
+    assert (macro["n"], macro["mean"]) == (2, 0.5) and macro["upper"] - macro["lower"] > 0.5
+    assert [cell["too_small"] for cell in found["cells"]] == [[False], [True]]
+    assert "1 of 2 cells is too small to measure" in flat(workspace.run("report", *names))
+
+
+@pytest.mark.parametrize(
+    ("wrong", "expected"), [((0, 2), ["a.jsonl", "b.jsonl"]), ((0, 15), []), ((60, 60), []), ((3,), ["a.jsonl"])]
+)
+def test_the_ceiling_needs_high_scores_that_cannot_be_told_apart(workspace, wrong, expected):
+    sets = {name: marked([i >= n for i in range(400)]) for name, n in zip("ab", wrong, strict=False)}
+    assert report(workspace, *files(workspace, MATCH, **sets))["at_ceiling"] == expected
+
+
+def test_checking_by_hand_can_make_the_cheap_model_the_dear_one(workspace):
+    cheap, dear = marked([True, False] * 5, cost=0.001, latency_s=2), marked([True] * 9 + [False], cost=0.01)
+    names = files(workspace, MATCH, cheap=cheap, dear=dear)
+    columns = report(workspace, *names, "--review-cost", "0.5")["columns"]
+    assert [column["full_cost"] for column in columns] == pytest.approx([0.251, 0.06])
+    assert [column["latency"] for column in columns] == [{"value": 2, "n": 10}, None]
+
+
+def test_fields_are_counted_by_what_became_of_them(workspace):
+    reference = {"total": 5, "rows": [{"name": "a", "n": 1}]}
+    changes = [{}, {"total": "5,00"}, {"total": None}, {"total": 6, "tip": 1, "rows": [{"name": "a", "n": 2}]}]
+    before, after = objects(reference, [reference] * 4), objects(reference, [reference | c for c in changes])
+    names = files(workspace, FIELDS, before=before, after=after)
+    workspace.write("schema.json", {"type": "object", "properties": {"total": {"type": "number"}}})
+    workspace.gate(contracts=[{"name": "shape", "type": "json_schema", "schema": "schema.json"}])
+    found = report(workspace, *names)
+    column = found["columns"][1]
+    assert column["fields"]["total"] == {"right": 1, "soft": 1, "missing": 1, "misread": 1, "invented": 0}
+    assert {name: level["mean"] for name, level in column["metrics"].items()} == {
+        "fields (soft accuracy)": 0.625,
+        "strict accuracy": 0.5,
+        "every field right": 0.5,
+        "row F1 by name": 1,
+        "row F1 by whole row": 0.75,
+        "schema-valid": 0.5,
+    }
+    assert [case["reason"] for case in found["diffs"][0]["regressions"]] == [
+        'total is 6, not 5; rows["a"].n is 2, not 1; tip is invented (1)',
+        "total is missing (expected 5)",
+    ]
+    assert report(workspace, *names, "--metric", "schema-valid")["diffs"][0]["regressions"][0]["case_id"] == "1"
+    assert "Did you mean `strict accuracy`" in workspace.run("report", *names, "--metric", "strict acuracy").error
+
+
+def test_an_error_scores_nothing_and_flatters_nobody(workspace):
+    broken = [row | {"error": "timeout"} if i < 5 else row for i, row in enumerate(marked([True] * 10))]
+    found = report(workspace, *files(workspace, MATCH, broken=broken, sound=marked([True] * 10)))
+    assert found["columns"][0]["metrics"]["exact"]["mean"] == 0.5
+    assert [(change["n"], change["better"]) for change in found["diffs"][0]["changes"]] == [(5, 0)]
+
+
+def test_cases_that_changed_are_not_paired(workspace):
+    other = [row | {"input": "new"} if i < 4 else row for i, row in enumerate(marked([False] * 10))]
+    found = report(workspace, *files(workspace, MATCH, a=marked([True] * 10), b=other))
+    assert found["diffs"][0]["changes"][0]["n"] == 6 and "did not answer the same cases" in found["notes"][0]
+
+
+def test_repeats_count_as_one_case(workspace):
+    rows = marked([True] * 10, repeat=0) + marked([True] * 5 + [False] * 5, repeat=1)
+    (column,) = report(workspace, *files(workspace, MATCH, a=rows))["columns"]
+    assert (column["metrics"]["exact"]["n"], column["metrics"]["exact"]["mean"]) == (10, 0.75)
+    assert column["failed"]["mean"] == 0.25
+
+
+def test_a_gate_of_contracts_alone_has_a_report(workspace):
+    workspace.write("a.jsonl", objects(None, [{}] * 3) + answers("new", [True]))
+    workspace.gate(contracts=[{"name": "json", "type": "valid_json"}])
+    assert report(workspace, "a.jsonl")["columns"][0]["metrics"]["contracts held"]["mean"] == 0.75
+
+
+@pytest.mark.parametrize(("kind", "means"), [("judge", [1, 0.75]), ("pairwise", [0.625, 0.375])])
+def test_judged_scores_come_from_the_check_and_only_under_its_rubric(workspace, endpoint, kind, means):
+    workspace.judged(endpoint, [True] * 40, [False] * 10 + [True] * 30, kind)
+    workspace.check("--exhaustive")
+    calls = len(endpoint.calls)
+    found = report(workspace)
+    assert [column["metrics"]["correct"]["mean"] for column in found["columns"]] == means
+    assert len(found["diffs"][0]["regressions"]) == 10 and len(endpoint.calls) == calls
+    workspace.gate(criteria=[workspace.settings["criteria"][0] | {"rubric": "It is polite."}])
+    assert [column["metrics"]["correct"]["n"] for column in report(workspace)["columns"]] == [0, 0]
+
+
+def test_two_checks_show_their_common_baseline_once(workspace):
+    workspace.gate(criteria=MATCH)
+    for wrong in (1, 2):
+        workspace.sides(marked([True] * 10), marked([i >= wrong for i in range(10)]))
+        workspace.check()
+    columns = report(workspace, "previous", "latest")["columns"]
+    assert [column["metrics"]["exact"]["mean"] for column in columns] == [1, 0.9, 0.8]
+    assert len({column["label"] for column in columns}) == 3
+
+
+def leaky_check(workspace, **privacy):
+    reference = {"to": "ann@example.com", "n": 1}
+    workspace.sides(
+        objects(reference, [reference] * 4), objects(reference, [{"to": "bob@example.com", "n": 1, "SECRET": 1}] * 4)
+    )
+    workspace.gate(criteria=FIELDS, privacy=privacy)
+    workspace.check()
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json", "html"])
+@pytest.mark.parametrize(
+    ("privacy", "words"), [({"mask": ["email"]}, ["example.com"]), ({"hide_answers": True}, ["example.com", "SECRET"])]
+)
+def test_privacy_holds_for_a_run_stored_before_it_was_set(workspace, form, privacy, words):
+    leaky_check(workspace)
+    workspace.gate(privacy=privacy)
+    text = flat(workspace.run("report", "--format", form)).replace("\\", "")
+    assert "fields" in text and not [word for word in words if word in text]
+
+
+def test_masked_values_do_not_become_equal(workspace):
+    leaky_check(workspace, mask=["email"])
+    metrics = report(workspace)["columns"][1]["metrics"]
+    assert metrics["fields (soft accuracy)"]["mean"] == pytest.approx(1 / 3)
+    assert (metrics["strict accuracy"]["n"], metrics["strict accuracy"]["missing"]) == (0, 4)
+
+
+def test_the_output_file_is_named_for_its_format_and_is_never_an_input(workspace):
+    workspace.write("a.json", json.dumps(marked([True])))
+    workspace.gate(criteria=MATCH)
+    assert workspace.run("report", "a.json", "-o", "page.html").out == ""
+    assert (workspace.path / "page.html").read_text().startswith("<!doctype html>")
+    assert [workspace.run("report", "a.json", "-o", name).code for name in ("a.json", "page.pdf")] == [2, 2]
+    assert "no stored runs" in workspace.run("report").error
+
+
+def test_many_segments_make_a_short_report(workspace):
+    segments = [{"user": f"u{i}", "day": f"d{i % 50}"} for i in range(600)]
+    names = files(workspace, MATCH, a=marked([True] * 600, segments))
+    assert len(workspace.run("report", *names).out.splitlines()) in range(60, 130)
