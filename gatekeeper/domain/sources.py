@@ -1,8 +1,8 @@
 """Where a side's answers come from: stored files, or a product to run."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from gatekeeper.domain.model_spec import ModelSpec
 from gatekeeper.domain.spec import Spec
@@ -21,9 +21,12 @@ class StoredAnswers(Spec):
 
 
 class CodeProduct(Spec):
-    concurrency: int | None = Field(None, ge=1, description="How many cases run at once.")
+    concurrency: int = Field(8, ge=1, le=256, description="How many cases run at once.")
     timeout: float = Field(60, gt=0, description="Seconds for one case.")
     retries: int = Field(1, ge=0, description="Further tries after a crash or a timeout.")
+    returns: Literal["text", "row"] = Field(
+        "text", description="`row` is a JSON object with `output`, and perhaps `tool_calls`, `cost` and token counts."
+    )
 
 
 class CommandProduct(CodeProduct):
@@ -32,12 +35,26 @@ class CommandProduct(CodeProduct):
 
 class PythonProduct(CodeProduct):
     python: str = Field(pattern=r"^[\w.]+:[\w.]+$", description="module:function, from the input to the answer.")
+    interpreter: str | None = Field(None, description="The Python that runs it. The default is your environment's.")
 
 
 class ChatProduct(ModelSpec):
     system_prompt: str | None = None
+    system_prompt_file: str | None = Field(None, description="A text file, in place of `system_prompt`.")
+    prompt_version: str | None = Field(None, description="Recorded with the run. The default is a hash of the prompt.")
+    tools: list[dict[str, Any]] | str | None = Field(
+        None, description="Tools in OpenAI's form, or a JSON file of them."
+    )
     schema_file: str | None = Field(None, alias="schema", description="A JSON Schema that the answer must follow.")
     decoding: Literal["prompt", "grammar", "prompt-then-grammar"] = "prompt"
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.system_prompt is not None and self.system_prompt_file:
+            raise ValueError("give `system_prompt` or `system_prompt_file`, but not both")
+        if self.decoding != "prompt" and not self.schema_file:
+            raise ValueError(f"`decoding: {self.decoding}` needs a `schema`")
+        return self
 
 
 Product = CommandProduct | PythonProduct | ChatProduct

@@ -1,16 +1,14 @@
 """One side's answers, from stored files or from a product."""
 
-import hashlib
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from gatekeeper.domain.progress import Progress
-from gatekeeper.domain.rows import Case, Provenance, Side
+from gatekeeper.domain.rows import Case, Side
 from gatekeeper.domain.sources import Product, StoredAnswers
-from gatekeeper.domain.text import digest
 from gatekeeper.errors import CannotCheck
-from gatekeeper.inputs.rows import read_answers
-from gatekeeper.inputs.tree import require
 from gatekeeper.workflows.project import Project
+from gatekeeper.workflows.stored import load_stored
 
 if TYPE_CHECKING:
     from gatekeeper.inputs.git import GitTree
@@ -25,14 +23,17 @@ def load_side(
     repeats: int,
     cache: bool,
     progress: Progress,
+    until: ExitStack | None = None,
 ) -> Side:
-    """With `base`, the files are read at that commit."""
-    if not isinstance(source, StoredAnswers):
-        raise CannotCheck("Only stored answers can be loaded.")
-    answers, hashes = [], []
-    for name in source.files:
-        file = require(base or project.tree, name)
-        answers += read_answers(file)
-        with file.open() as stream:
-            hashes.append(hashlib.file_digest(stream, "sha256").hexdigest())  # type: ignore[arg-type]
-    return Side(Provenance(", ".join(source.files), digest(hashes), base.commit if base else None), answers)
+    """With `base`, the files are read, or the product is run, at that commit.
+
+    A product's answers stay at hand for resuming until `until` closes without an exception.
+    """
+    if isinstance(source, StoredAnswers):
+        return load_stored(project, source, cases, base)
+    if not cases:
+        raise CannotCheck("A product needs cases to answer. Name their file with `cases` in the gate file.")
+    from gatekeeper.workflows.produce import Order, produce
+
+    with ExitStack() as now:
+        return produce(project, Order(source, cases, repeats, cache, base), progress, until or now)

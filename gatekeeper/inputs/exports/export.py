@@ -1,0 +1,61 @@
+"""What every reader of an export gives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from gatekeeper.domain.limits import ROW_FILE_BYTES
+from gatekeeper.domain.rows import Answer
+from gatekeeper.inputs.json_rows import json_rows
+from gatekeeper.inputs.text_file import open_text
+from gatekeeper.inputs.tree import Source
+
+CUT_OFF = {
+    "length": "the answer was cut off at the token limit",
+    "max_tokens": "the answer was cut off at the token limit",
+    "max_output_tokens": "the answer was cut off at the token limit",
+    "model_length": "the answer was cut off at the end of the model's context",
+    "content_filter": "a content filter stopped the answer",
+}
+
+
+@dataclass(slots=True)
+class Imported:
+    answer: Answer
+    """Its `case_id` is empty unless the tool has an id that can be trusted, and its `repeat` is set later."""
+    name: Any = None
+    """What the tool calls the case. It may be a position, so it only settles what the input cannot."""
+    keys: dict[str, Any] = field(default_factory=dict)
+    """What `id_key` can choose from."""
+    spellings: list[Any] = field(default_factory=list)
+    """Other forms in which a cases file may have the input."""
+    system: tuple[str, ...] = ()
+    """The names by which `system` can choose this row. The first is its own."""
+    model: str | None = None
+    repeat: int | None = None
+
+
+@dataclass
+class Export:
+    rows: list[Imported]
+    notes: list[str] = field(default_factory=list)
+
+
+def file_rows(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    with open_text(source, ROW_FILE_BYTES) as stream:
+        yield from json_rows(source.name, stream)
+
+
+def shares(scores: dict[str, Any]) -> dict[str, float] | None:
+    """Those that are scores as a gate means them: from 0 to 1."""
+    kept = {name: float(score) for name, score in scores.items() if isinstance(score, int | float) and 0 <= score <= 1}
+    return kept or None
+
+
+def text_of(content: Any) -> str:
+    """A message's content, which is text or a list of parts."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") in ("text", "output_text"))
+    if not isinstance(content, str | None):
+        raise ValueError("a message's content is not text")
+    return content or ""

@@ -1,0 +1,153 @@
+"""Inspect's logs: `.eval`, which is a zip, and `.json`."""
+
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterable
+from typing import IO, Any
+
+from gatekeeper.domain.limits import ROW_FILE_BYTES
+from gatekeeper.domain.rows import Answer, ToolCall
+from gatekeeper.domain.strict_json import parse, plain
+from gatekeeper.domain.text import as_text
+from gatekeeper.errors import BadInput
+from gatekeeper.inputs.exports.export import CUT_OFF, Export, Imported, shares, text_of
+from gatekeeper.inputs.row_values import read_amount, read_count, read_name
+from gatekeeper.inputs.tree import Source
+
+VERSION = 2
+ZSTD = 93
+MEMBER_BYTES = 200_000_000
+ATTACHMENT = "attachment://"
+LETTERS = {"C": 1.0, "I": 0.0, "P": 0.5, "N": 0.0, "yes": 1.0, "no": 0.0}
+INPUT_TOKENS = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
+
+
+def read(source: Source, first: dict[str, Any]) -> Export:
+    if first:
+        return _export(source, first, first.get("samples") or ())
+    try:
+        with source.open() as stream, zipfile.ZipFile(stream) as archive:
+            # A sample that was run again is there twice, and the later one counts.
+            members = {member.filename: member for member in archive.infolist()}
+            if "header.json" not in members:
+                begun = "_journal/start.json" in members
+                cause = "this Inspect run never finished" if begun else "this is a zip file, but no Inspect log"
+                raise BadInput(source.name, None, cause)
+            sizes = [member.file_size for member in members.values()]
+            if max(sizes) > MEMBER_BYTES or sum(sizes) > ROW_FILE_BYTES:
+                cause = f"unpacked, it is past the limit of {ROW_FILE_BYTES:,} bytes, or {MEMBER_BYTES:,} for a sample"
+                raise BadInput(source.name, None, cause)
+            samples = (
+                _load(archive, stream, member) for name, member in members.items() if name.startswith("samples/")
+            )
+            return _export(source, _load(archive, stream, members["header.json"]), samples)
+    except (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError) as error:
+        raise BadInput(source.name, None, f"this zip file is damaged or cut off ({error})") from None
+
+
+def _load(archive: zipfile.ZipFile, stream: IO[bytes], member: zipfile.ZipInfo) -> Any:
+    if member.compress_type != ZSTD:
+        with archive.open(member) as packed:
+            return parse(packed.read(member.file_size), nan=True)
+    # zipfile reads zstd only from Python 3.14, so go past the member's local header by hand.
+    import zstandard
+
+    stream.seek(member.header_offset + 26)
+    stream.seek(sum(struct.unpack("<HH", stream.read(4))), 1)
+    try:
+        frames = zstandard.ZstdDecompressor().stream_reader(stream.read(member.compress_size), read_across_frames=True)
+        content = frames.read(member.file_size)
+    except zstandard.ZstdError as error:
+        raise zipfile.BadZipFile(error) from None
+    if zlib.crc32(content) != member.CRC:
+        raise zipfile.BadZipFile(f"bad checksum for {member.filename}")
+    return parse(content, nan=True)
+
+
+def _export(source: Source, header: dict[str, Any], samples: Iterable[dict[str, Any]]) -> Export:
+    if header.get("version", VERSION) > VERSION:
+        cause = f"it has Inspect's format {header['version']}, and Gatekeeper reads up to {VERSION}"
+        raise BadInput(source.name, None, cause)
+    if header["status"] != "success":
+        raise BadInput(source.name, None, f"this Inspect run ended as {header['status']!r}, so it may lack answers")
+    rows = [_row(sample, header["eval"]["model"]) for sample in samples]
+    if not rows:
+        raise BadInput(source.name, None, "this Inspect log has no samples. Run the task without --no-log-samples.")
+    # Samples with no id are numbered by position, so one inserted sample would shift every later id.
+    by_position = all(type(row.name) is int for row in rows) and {row.name for row in rows} == set(
+        range(1, len({row.name for row in rows}) + 1)
+    )
+    rows.sort(key=lambda row: (str(row.name).zfill(12), row.repeat))
+    for row in rows:
+        if by_position:
+            row.repeat = None
+        else:
+            row.answer.case_id = read_name(row.name, "id")
+    return Export(rows)
+
+
+def _row(sample: dict[str, Any], model: str) -> Imported:
+    attachments = sample.get("attachments") or {}
+
+    def whole(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: whole(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [whole(item) for item in value]
+        is_link = isinstance(value, str) and value.startswith(ATTACHMENT)
+        return attachments.get(value.removeprefix(ATTACHMENT), value) if is_link else value
+
+    output, question = whole(sample.get("output") or {}), whole(sample["input"])
+    spellings = []
+    if isinstance(question, list):
+        question = [{"role": message["role"], "content": text_of(message["content"])} for message in question]
+        spellings = [message["content"] for message in question[-1:]]
+    choice = (output.get("choices") or [{}])[0]
+    made = (turn for turn in sample.get("messages") or () if turn.get("source") != "input")
+    calls = [call for turn in made for call in turn.get("tool_calls") or ()]
+    usage = (sample.get("model_usage") or {}).get(model) or {}
+    answer = Answer(
+        "",
+        text_of(output.get("completion") or choice.get("message", {}).get("content")),
+        error=_error(sample, output, choice),
+        tool_calls=[ToolCall(str(call["function"]), plain(whole(call.get("arguments")))) for call in calls] or None,
+        scores=_scores(sample.get("scores") or {}),
+        latency_s=read_amount(_seconds(sample, output, calls), "time"),
+        cost=read_amount(usage.get("total_cost"), "total_cost"),
+        input_tokens=sum(read_count(usage.get(key), key) or 0 for key in INPUT_TOKENS) if usage else None,
+        output_tokens=read_count(usage.get("output_tokens"), "output_tokens"),
+        metadata=sample.get("metadata"),
+        input=question,
+        reference=sample.get("target") or None,
+    )
+    keys = {"id": sample["id"]} | (sample.get("metadata") or {})
+    return Imported(answer, sample["id"], keys, spellings, model=model, repeat=int(sample.get("epoch", 1)) - 1)
+
+
+def _seconds(sample: dict[str, Any], output: dict[str, Any], calls: list[Any]) -> Any:
+    """`output.time` is the last call alone, and `working_time` includes the scorers."""
+    return sample.get("working_time") if calls else output.get("time")
+
+
+def _error(sample: dict[str, Any], output: dict[str, Any], choice: dict[str, Any]) -> str | None:
+    if error := sample.get("error"):
+        # A model's error starts with the whole request, and ends with the cause.
+        return as_text(error["message"]).replace("\\n", "\n").strip().rpartition("\n")[2] or "the sample failed"
+    if limit := sample.get("limit"):
+        return f"the sample was stopped by Inspect's {limit['type']} limit"
+    if output.get("error"):
+        return as_text(output["error"])
+    if not choice and not output.get("completion"):
+        return "the sample has no output"
+    return CUT_OFF.get(choice.get("stop_reason") or "")
+
+
+def _scores(scores: dict[str, Any]) -> dict[str, float] | None:
+    values: dict[str, Any] = {}
+    for scorer, score in scores.items():
+        value = score.get("value")
+        values |= (
+            {f"{scorer}.{key}": each for key, each in value.items()} if isinstance(value, dict) else {scorer: value}
+        )
+    return shares({name: LETTERS.get(value) if isinstance(value, str) else value for name, value in values.items()})

@@ -1,0 +1,95 @@
+"""Asks a product many questions at once, and leaves nothing running, however it ends."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Callable, Coroutine, Mapping
+from itertools import islice
+from typing import Any
+
+from gatekeeper.domain.limits import oversize
+from gatekeeper.domain.privacy import Mask, Privacy
+from gatekeeper.domain.rows import Answer, Case
+from gatekeeper.domain.text import shorten, well_formed
+from gatekeeper.products.place import Place
+from gatekeeper.products.runner import Runner
+
+ERROR_CHARACTERS = 1000
+_WITHOUT_KEYS = Mask(Privacy())
+
+Job = Callable[[], Coroutine[Any, Any, None]]
+
+
+def ask_all(
+    runner: Runner, place: Place, questions: Mapping[str, tuple[Case, int]], receive: Callable[[str, Answer], None]
+) -> None:
+    """A question is a case and its repeat. `receive` gets each answer as it comes, and can raise to end the run."""
+
+    async def ask(key: str) -> None:
+        case, repeat = questions[key]
+        answer = _cleaned(await runner.ask(case.input))
+        answer.case_id, answer.repeat = case.case_id, repeat
+        receive(key, answer)
+
+    running: set[asyncio.Task[None]] = set()
+
+    async def ask_each() -> None:
+        waiting = iter(questions)
+        await runner.start(place)
+        while True:
+            more = islice(waiting, max(0, max(1, runner.window) - len(running)))
+            running.update([asyncio.create_task(ask(key)) for key in more])
+            if not running:
+                return
+            done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+            running.difference_update(done)
+
+    async def tidy() -> None:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        await runner.close()
+
+    _run_until_signalled(ask_each, tidy)
+
+
+def _run_until_signalled(work: Job, tidy: Job) -> None:
+    """A KeyboardInterrupt could land between starting a process and noting it, so a signal cancels the work first."""
+    names = (
+        (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    )
+    received: list[int] = []
+    with asyncio.Runner() as host:
+        loop = host.get_loop()
+        task = loop.create_task(work())
+
+        def interrupt(number: int, frame: object) -> None:
+            if not received:
+                loop.call_soon_threadsafe(task.cancel)
+            received.append(number)
+
+        before = {name: signal.signal(name, interrupt) for name in names if signal.getsignal(name) != signal.SIG_IGN}
+        try:
+            loop.run_until_complete(task)
+        except asyncio.CancelledError:
+            if not received:
+                raise
+        finally:
+            try:
+                loop.run_until_complete(tidy())
+            finally:
+                for name, handler in before.items():
+                    signal.signal(name, handler)
+    if received:
+        raise KeyboardInterrupt
+
+
+def _cleaned(answer: Answer) -> Answer:
+    if cause := oversize(answer.output):
+        answer.output, answer.error = "", cause
+    answer.output, answer.error = well_formed(answer.output), answer.error and well_formed(answer.error)
+    answer = _WITHOUT_KEYS.deep(answer)
+    answer.error = answer.error and shorten(answer.error, ERROR_CHARACTERS)
+    return answer

@@ -1,0 +1,41 @@
+"""A command: one process a case."""
+
+import re
+import time
+from typing import Any
+
+from gatekeeper.domain.limits import ANSWER_CHARACTERS
+from gatekeeper.domain.rows import Answer
+from gatekeeper.domain.sources import CommandProduct
+from gatekeeper.domain.text import as_text
+from gatekeeper.products.child import GRACE_SECONDS, Child
+from gatekeeper.products.code import CodeRunner
+from gatekeeper.products.runner import Setting, failed, too_long
+
+
+class CommandRunner(CodeRunner):
+    def __init__(self, product: CommandProduct, setting: Setting) -> None:
+        words = re.findall(r"[\w.][\w./-]{0,200}", product.command)
+        super().__init__(product, setting, product.command, [word for word in words if not word.endswith(".log")])
+        self._product = product
+
+    async def attempt(self, question: Any) -> Answer:
+        child, started = Child(4 * ANSWER_CHARACTERS), time.perf_counter()
+        try:
+            await child.start(self.place.moved(self._product.command), self.place)
+            child.send(as_text(question).encode(), last=True)
+            if not await child.until(lambda: child.exited_at or child.overflowed, self._product.timeout):
+                return self.timed_out()
+            # What it wrote last may still be in the pipe, which a process in the background can hold open for ever.
+            await child.until(lambda: child.closed or child.overflowed, GRACE_SECONDS)
+            if child.overflowed or child.exited_at is None:
+                return too_long()
+            if child.status:
+                return failed(f"the command {child.last_words()}")
+            output = child.stdout.decode("utf-8-sig", "replace").rstrip("\r\n")
+            return Answer("", output, latency_s=child.exited_at - started)
+        finally:
+            await child.stop()
+
+    async def close(self) -> None:
+        """Each attempt stops its own process."""

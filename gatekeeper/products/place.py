@@ -1,0 +1,132 @@
+"""Where a product runs, and with which environment: in the working tree, or in a scratch copy of the base."""
+
+import filecmp
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+STARTUP = Path(__file__).with_name("startup")
+
+# A product that calls the same provider as the judge reads the same variable.
+GENERAL_KEY = re.compile(
+    r"(OPENAI|AZURE|AZURE_OPENAI|ANTHROPIC|GEMINI|GOOGLE|MISTRAL|GROQ|COHERE|CO|DEEPSEEK|XAI|TOGETHER|FIREWORKS"
+    r"|OPENROUTER|PERPLEXITY|CEREBRAS|NVIDIA|DASHSCOPE|LITELLM)_API_KEY|HF_TOKEN"
+)
+# The action's inputs, the runner's tokens, and the files through which a step reports.
+WITHHELD = re.compile(r"INPUT_.*TOKEN|GATEKEEPER_.*|ACTIONS_.*_TOKEN")
+STEP_FILES = {"GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"}
+ENV_FILES = (".env", ".env.local")
+LOCK_FILES = (
+    "uv.lock",
+    "poetry.lock",
+    "pdm.lock",
+    "Pipfile.lock",
+    "requirements.txt",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "yarn.lock",
+)
+
+
+@dataclass(frozen=True)
+class Place:
+    folder: Path
+    """The gate file's folder, in the version that runs."""
+    root: Path
+    """The top of that version's repository."""
+    working_folder: Path
+    env: dict[str, str] = field(repr=False)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def at_base(self) -> bool:
+        return self.folder != self.working_folder
+
+    @property
+    def working_root(self) -> Path:
+        return up_to_root(self.working_folder)[-1]
+
+    def moved(self, text: str) -> str:
+        """`text`, with absolute paths into the working tree pointed at this copy, where it has them."""
+
+        def move(found: re.Match[str]) -> str:
+            there = f"{self.root}{found[1] or ''}"
+            installed = any(is_environment(folder) for folder in (Path(found[0]), *Path(found[0]).parents))
+            return there if os.path.lexists(there) and not installed else found[0]
+
+        ends = r"""\s:;,'"|&<>()"""
+        inside = rf"(?<![\w.-]){re.escape(str(self.working_root))}(/[^{ends}]*)?(?![^{ends}])"
+        return re.sub(inside, move, text) if self.at_base else text
+
+
+def up_to_root(folder: Path) -> list[Path]:
+    """`folder` and those above it in its repository. Outside a repository, `folder` alone."""
+    chain = [folder, *folder.parents]
+    return chain[: next((i for i, step in enumerate(chain) if (step / ".git").exists()), 0) + 1]
+
+
+def is_environment(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")  # noqa: PTH112, PTH113
+
+
+def inherited(judge_key: str | None) -> dict[str, str]:
+    """The variables that a product gets."""
+    secret = judge_key if judge_key and not GENERAL_KEY.fullmatch(judge_key) else None
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if name != secret and name not in STEP_FILES and not WITHHELD.fullmatch(name)
+    }
+    return {"PYTHONIOENCODING": "utf-8"} | env
+
+
+def in_working_tree(folder: Path, env: dict[str, str]) -> Place:
+    return Place(folder, up_to_root(folder)[-1], folder, env | {"PWD": str(folder)})
+
+
+def in_copy(folder: Path, prefix: str, working_folder: Path, env: dict[str, str]) -> Place:
+    """Ready a scratch checkout, so that its own code runs, on the packages that the working tree has installed."""
+    bare = Place(folder, (folder, *folder.parents)[len(Path(prefix).parts)], working_folder, env)
+    env = {name: bare.moved(value) for name, value in env.items()}
+    changed_locks: list[str] = []
+    for working in up_to_root(working_folder):
+        copy = bare.root / working.relative_to(bare.working_root)
+        for entry in working.iterdir() if copy.is_dir() else ():
+            link = copy / entry.name
+            if os.path.lexists(link):
+                if entry.name in LOCK_FILES and not filecmp.cmp(entry, link, shallow=False):
+                    changed_locks.append(entry.name)
+            elif entry.name == "node_modules" and entry.is_dir():
+                _link_packages(entry, link, bare)
+            elif is_environment(entry):
+                link.symlink_to(entry)
+                # `uv run` would otherwise reinstall the user's environment from the scratch copy.
+                env["UV_NO_SYNC"] = "1"
+            elif entry.name in ENV_FILES and entry.is_file():
+                link.symlink_to(entry)
+    env |= {
+        "PWD": str(bare.folder),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(STARTUP), env.get("PYTHONPATH")])),
+        "GATEKEEPER_WORKING_TREE": str(bare.working_root),
+        "GATEKEEPER_BASE_TREE": str(bare.root),
+    }
+    note = f"The base has another {' and '.join(changed_locks)}, but its code ran on the packages installed now."
+    return Place(folder, bare.root, working_folder, env, (note,) if changed_locks else ())
+
+
+def _packages(node_modules: Path) -> Iterator[Path]:
+    for entry in node_modules.iterdir():
+        yield from entry.iterdir() if entry.name.startswith("@") and entry.is_dir() else [entry]
+
+
+def _link_packages(node_modules: Path, copy: Path, place: Place) -> None:
+    """One link a package, since a workspace's packages are links back into the working tree."""
+    for package in _packages(node_modules):
+        target = package.resolve()
+        if target.is_relative_to(place.working_root) and "node_modules" not in target.parts:
+            target = place.root / target.relative_to(place.working_root)
+        link = copy / package.relative_to(node_modules)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(target)
