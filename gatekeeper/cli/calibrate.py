@@ -1,0 +1,80 @@
+"""`gatekeeper calibrate`."""
+
+import math
+import sys
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli import options
+from gatekeeper.domain.calibration import FORMS
+
+NO_FORM = "none"
+
+
+def _cost(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise click.BadParameter("a cost is a number above 0.")
+    return value
+
+
+@click.command("calibrate")
+@options.gate_file
+@options.tier
+@options.report_format()
+@click.option("--criterion", "criteria", multiple=True, metavar="NAME", help="Only this one. Can be repeated.")
+@click.option("--false-accept-cost", type=float, callback=_cost, help="Of passing one bad answer. Default: the tier's.")
+@click.option(
+    "--false-reject-cost", type=float, callback=_cost, help="Of failing one good answer. Default: the tier's."
+)
+@click.option("--reason", metavar="TEXT", help="Why anchors were relabelled, edited or removed. It is kept.")
+@click.option(
+    "--allow-form",
+    "forms",
+    multiple=True,
+    type=click.Choice([*(form for form in FORMS if form != "appeal"), NO_FORM]),
+    help="The rubric asks for this form, so rewarding it is no bias. It is kept until the rubric changes.",
+)
+@click.option("--fresh", is_flag=True, help="Judge every anchor again, also when some were only added.")
+@click.option("--dry-run", is_flag=True, help="Say what the anchors lack and how many calls it would take, and stop.")
+@click.option("--history", is_flag=True, help="Plot the product and the judge over past checks, with no calls.")
+def command(
+    gate_file: Path,
+    tier: str | None,
+    form: str,
+    criteria: tuple[str, ...],
+    false_accept_cost: float | None,
+    false_reject_cost: float | None,
+    reason: str | None,
+    forms: tuple[str, ...],
+    fresh: bool,
+    dry_run: bool,
+    history: bool,
+) -> None:
+    """Examine the judge on the anchors, and write the calibration that `check` holds it to.
+
+    Exits with 0 when the judge is fit for its tier, and 11 when it is not.
+    """
+    from gatekeeper.cli.output import show
+    from gatekeeper.cli.progress import progress_bar
+    from gatekeeper.domain.exam import Exam
+    from gatekeeper.domain.record import EXIT_CODES
+    from gatekeeper.reports.exam import exam_document, plan_document
+    from gatekeeper.reports.history import history_document
+    from gatekeeper.workflows.calibrate import CalibrateRequest, calibrate, past_checks
+    from gatekeeper.workflows.project import open_project
+
+    project, drawn = open_project(gate_file, tier), form == "html"
+    if history:
+        past = past_checks(project, criteria)
+        show(form, past, lambda: history_document(past, drawn))
+        return
+    allowed = [each for each in forms if each != NO_FORM] if forms else None
+    request = CalibrateRequest(criteria, false_accept_cost, false_reject_cost, reason, allowed, fresh, dry_run)
+    with progress_bar() as progress:
+        result = calibrate(project, request, progress)
+    if not isinstance(result, Exam):
+        show(form, result, lambda: plan_document(result))
+        return
+    show(form, result, lambda: exam_document(result, drawn))
+    sys.exit(0 if result.fit else EXIT_CODES["investigate-judge"])

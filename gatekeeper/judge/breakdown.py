@@ -1,0 +1,78 @@
+"""Where the judge errs: by segment, by length, and anchor by anchor."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+from gatekeeper.domain.calibration import CalibratedAnchor
+from gatekeeper.domain.exam import Slice
+from gatekeeper.domain.rows import Anchor
+from gatekeeper.judge.agreement import Agreement, error_rates, share_of
+from gatekeeper.judge.quality import counted_flips
+from gatekeeper.judge.trials import estimate, kappa
+
+Rows = Sequence[tuple[Anchor, CalibratedAnchor]]
+SIMILAR_LENGTH = 1.2
+
+
+def measure_slice(name: str, entries: Sequence[CalibratedAnchor]) -> Slice:
+    accepts, rejects = error_rates(entries)
+    return Slice(
+        name,
+        len(entries),
+        false_accept=estimate(accepts) if accepts.n else None,
+        false_reject=estimate(rejects) if rejects.n else None,
+        kappa=kappa(Agreement.with_people(entries)) if accepts.n and rejects.n else None,
+        flip_rate=estimate(counted_flips(entries)),
+    )
+
+
+def by_segment(rows: Rows) -> list[Slice]:
+    """Worst first, by what the anchors prove, so that one error in a segment of one does not lead."""
+    groups = defaultdict(list)
+    for anchor, entry in rows:
+        for axis, value in anchor.segments.items():
+            groups[f"{axis}={value}"].append(entry)
+    slices = [measure_slice(name, entries) for name, entries in sorted(groups.items())]
+    return sorted(
+        slices, key=lambda part: -max((r.lower for r in (part.false_accept, part.false_reject) if r), default=0)
+    )
+
+
+def by_length(rows: Rows) -> list[Slice]:
+    """Thirds by the answer's length or, for pairs, by which answer is the longer."""
+    groups: dict[str, list[CalibratedAnchor]]
+    if len(rows[0][0].outputs) == 2:
+        names = ("better is shorter", "about as long", "better is longer")
+        groups = {name: [] for name in names}
+        for anchor, entry in rows:
+            if entry.label != "tie":
+                better, worse = map(len, anchor.outputs[:: 1 if entry.label == "1" else -1])
+                groups[names[1 + (better > SIMILAR_LENGTH * worse) - (worse > SIMILAR_LENGTH * better)]].append(entry)
+    else:
+        ordered = sorted(rows, key=lambda row: len(row[0].outputs[0]))
+        lengths = [len(anchor.outputs[0]) for anchor, _ in ordered]
+        cuts = [0, *(bisect_left(lengths, lengths[len(rows) * third // 3]) for third in (1, 2)), len(rows)]
+        groups = {
+            _span(lengths[start], lengths[end - 1]): [entry for _, entry in ordered[start:end]]
+            for start, end in pairwise(cuts)
+            if start < end
+        }
+    return [measure_slice(name, entries) for name, entries in groups.items() if entries]
+
+
+def _span(shortest: int, longest: int) -> str:
+    return f"{shortest:,} characters" if shortest == longest else f"{shortest:,} to {longest:,} characters"
+
+
+def wrong_anchors(rows: Rows) -> Rows:
+    """Those with at least half of their verdicts wrong: clear before disputed, and false accepts first."""
+    scored = [
+        (share_of(entry.label, [*entry.verdicts, *(entry.swapped or [])]), anchor, entry) for anchor, entry in rows
+    ]
+    wrong = [row for row in scored if row[0] <= 0.5]
+    wrong.sort(key=lambda row: (row[2].disputed, row[0], row[2].label == "pass", row[2].key))
+    accepted, rejected = ([row[1:] for row in wrong if (row[2].label == "pass") == good] for good in (False, True))
+    # A report shows the first few, and they should not all be of one kind.
+    return [*accepted[:3], *rejected[:2], *accepted[3:], *rejected[2:]]

@@ -1,0 +1,133 @@
+"""The calls of an exam: which are needed, making them, and writing their verdicts down."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from gatekeeper.domain.calibration import FORMS, NO_REFERENCE, REPEATS, CalibratedAnchor
+from gatekeeper.domain.judgement import Judgement, Question
+from gatekeeper.domain.policy import Costs
+from gatekeeper.domain.progress import Progress
+from gatekeeper.domain.rows import Anchor, Label
+from gatekeeper.judge.forms import arrangement, dressed_question
+from gatekeeper.judge.session import Panel
+
+TRIAL_SAMPLE = 300
+"""The form and reference trials take this many anchors at most, which is plenty to show a shift of five points."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    key: str
+    question: Question
+    swapped: bool = False
+    repeat: int = 0
+    trial: str | None = None
+
+
+class Sitting:
+    """One criterion's exam. `kept` has the verdicts of an earlier one by the same judge, which are not asked again."""
+
+    def __init__(self, panel: Panel, anchors: Sequence[Anchor], kept: Mapping[str, CalibratedAnchor]) -> None:
+        self.panel, self._anchors, self._kept = panel, {anchor.key: anchor for anchor in anchors}, kept
+        # A judge that reads logits samples nothing, so it would only say the same again.
+        self.repeats = 1 if panel.judge.grader.jitter else REPEATS
+        # Repeats lie far apart in time, where they cannot share one batch of the server's.
+        self._calls = sorted(self._needed(), key=lambda call: call.repeat)
+        self.replies: list[tuple[Call, Judgement]] = []
+
+    @property
+    def kept(self) -> int:
+        return len(self._anchors.keys() & self._kept.keys())
+
+    def questions(self, resuming: bool) -> tuple[list[Question], int]:
+        """One for each call to be paid for, and how many verdicts an interrupted exam left."""
+        distinct = dict.fromkeys((call.question, call.repeat) for call in self._calls)
+        unpaid = [
+            question for question, repeat in distinct if not (resuming and self.panel.is_cached(question, repeat))
+        ]
+        return unpaid, len(distinct) - len(unpaid)
+
+    @property
+    def served(self) -> set[str]:
+        return {reply.model for _, reply in self.replies if reply.model}
+
+    def swapped_models(self, earlier: set[str]) -> list[str]:
+        """The models that answered today, when none of them gave the verdicts that were kept or resumed."""
+        before = earlier | {reply.model for _, reply in self.replies if reply.cached and reply.model}
+        today = {reply.model for _, reply in self.replies if not reply.cached and reply.model}
+        return sorted(today) if before and today.isdisjoint(before) else []
+
+    def _needed(self) -> Iterator[Call]:
+        pairwise = self.panel.brief.kind == "pairwise"
+        # Keys are hashes, so the lowest are a fair sample, and one that new anchors join without unseating the rest.
+        sample = set(sorted(self._anchors)[:TRIAL_SAMPLE])
+        for key, anchor in self._anchors.items():
+            if key not in self._kept:
+                for swapped in (False, True)[: 1 + pairwise]:
+                    question = Question.of_anchor(anchor, swapped)
+                    yield from (Call(key, question, swapped, repeat) for repeat in range(self.repeats))
+            if key in sample and not (key in self._kept and self._kept[key].trials):
+                swapped = pairwise and arrangement(key)[0]
+                yield from (Call(key, dressed_question(anchor, form), swapped, trial=form) for form in FORMS)
+                if (plain := Question.of_anchor(anchor, swapped)).references:
+                    yield Call(key, replace(plain, references=()), swapped, trial=NO_REFERENCE)
+
+    async def sit(self, label: str, progress: Progress) -> list[CalibratedAnchor]:
+        """An entry for each anchor, in the order of the anchors."""
+        judge, asked = self.panel.judge, []
+        progress.start(label, len(self._calls))
+        for call in self._calls:
+            while not judge.has_room:
+                await judge.next_reply()
+            asked.append(self.panel.ask(call.question, call.repeat))
+            asked[-1].add_done_callback(lambda _: progress.advance())
+        self.replies = list(zip(self._calls, await asyncio.gather(*asked), strict=True))
+        return self._entries()
+
+    def _entries(self) -> list[CalibratedAnchor]:
+        pairwise = self.panel.brief.kind == "pairwise"
+        entries = {
+            key: replace(self._kept[key], label=anchor.label, disputed=anchor.disputed)
+            if key in self._kept
+            else CalibratedAnchor(key, anchor.label, [], [] if pairwise else None, disputed=anchor.disputed)
+            for key, anchor in self._anchors.items()
+        }
+        for call, reply in self.replies:
+            entry, verdict = entries[call.key], reply.label(call.swapped)
+            lean = None if reply.lean is None else round(reply.lean, 4)
+            if call.trial:
+                entry.trials[call.trial] = verdict
+                if lean is not None and not pairwise:
+                    entry.trial_leans[call.trial] = lean
+            else:
+                entry.orders[call.swapped].extend([verdict] * (REPEATS // self.repeats))
+                if lean is not None:
+                    entry.leans = [*(entry.leans or []), lean]
+        for entry in entries.values():
+            if entry.leans and len(entry.leans) != len(entry.orders):
+                entry.leans = None
+        return list(entries.values())
+
+
+def apply_threshold(entries: Sequence[CalibratedAnchor], costs: Costs) -> float:
+    """Fit the threshold of a pass-or-fail judge that reads logits, and set every verdict by it."""
+    # Sorted, so that the order of the anchors' file cannot choose the folds.
+    leaning = {entry.key: (entry, entry.leans[0]) for entry in entries if entry.leans and entry.swapped is None}
+    rows = [leaning[key] for key in sorted(leaning)]
+    if not rows:
+        return 0.0
+    from gatekeeper.stats.threshold import fit_threshold, held_out_verdicts
+
+    data = [lean for _, lean in rows], [entry.label == "pass" for entry, _ in rows]
+    threshold = round(fit_threshold(*data, costs.false_accept, costs.false_reject), 5)
+    held_out = held_out_verdicts(*data, costs.false_accept, costs.false_reject)
+    for (entry, lean), passes in zip(rows, held_out, strict=True):
+        entry.verdicts = [_verdict(lean > threshold)] * REPEATS
+        entry.held_out = _verdict(passes)
+        entry.trials |= {trial: _verdict(value > threshold) for trial, value in entry.trial_leans.items()}
+    return threshold
+
+
+def _verdict(passes: bool) -> Label:
+    return "pass" if passes else "fail"
