@@ -74,17 +74,24 @@ def sentence(message: str) -> str:
 def _why_it_passed(record: Record) -> tuple[str, tuple[doc.Span, ...]]:
     if record.kind == "anchors":
         return "The judge still agrees with its anchors.", ("Nothing to do. The product was not checked.",)
-    then = ("Go ahead, after a look at the notes below." if record.notes else "Go ahead and release.",)
+    then = ("Read the notes in this report, then go ahead." if record.notes else "Go ahead and release.",)
     if record.approval:
         return f"The gate asked for a review, and {record.approval.by} approved this commit.", then
     found = []
     if record.contracts:
         within = any(contract.failed for contract in record.contracts)
-        found.append("contract failures are within the policy's limit" if within else "every contract holds")
-    if compared := [each for each in record.criteria if each.difference is not None]:
-        where = compared[0].name if len(compared) == 1 else f"all {len(compared)} criteria"
-        found.append(f"a drop as large as the margin is ruled out for {where}")
-    return f"On {count(record.n, 'case')}, {' and '.join(found) or 'nothing stands against the change'}.", then
+        holds = "contract failures are within the policy's limit" if within else "every contract holds"
+        found.append(f"{holds} on {count(record.n, 'case')}")
+    compared = [each for each in record.criteria if each.difference is not None]
+    if len(compared) == 1:
+        margin = figures.points(compared[0].margin, signed=False)
+        found.append(f"a drop of {margin} points or more in “{compared[0].name}” is ruled out")
+    elif compared:
+        found.append(f"a drop as large as the margin is ruled out for each of {len(compared)} criteria")
+    elif record.criteria:
+        found.append("there is no baseline to compare with yet")
+    why = ", and ".join(found) or "nothing stands against the change"
+    return f"{why[0].upper()}{why[1:]}.", then
 
 
 def _other_reasons(record: Record) -> Iterator[doc.Block]:
@@ -185,10 +192,10 @@ def bill(use: JudgeUse) -> str:
         spent.append(figures.money(use.cost))
     if use.seconds:
         spent.append(figures.seconds(use.seconds))
-    text = f"{', '.join(spent)}."
-    saved = use.full_run - use.calls
-    if saved > 0:
-        ways = [(use.cached, "cached"), (use.shared, "duplicate"), (saved - use.cached - use.shared, "not needed")]
-        how = ", ".join(f"{number:,} {way}" for number, way in ways if number > 0)
-        return f"{text} Saved {saved:,} of {count(use.full_run, 'call')} ({how})."
-    return f"{text} {count(use.cached, 'verdict')} came from the cache." if use.cached else text
+    said = [f"{', '.join(spent)}."]
+    if use.full_run > use.calls:
+        said.append(f"Saved {use.full_run - use.calls:,} of a full run's {count(use.full_run, 'call')}.")
+    reused = [(use.cached, "cached verdict"), (use.shared, "duplicate question")]
+    if ways := " and ".join(count(number, noun) for number, noun in reused if number):
+        said.append(f"No call was needed for {ways}.")
+    return " ".join(said)

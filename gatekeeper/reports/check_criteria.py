@@ -51,26 +51,28 @@ def changes(record: Record) -> Iterator[doc.Block]:
     headers = ["Criterion", "Verdict", "Baseline", "Candidate", "Better", "Worse", "Cases"]
     yield doc.Table(headers, rows, frozenset(range(2, 7)), len(measured) - len(shown))
     remarks: list[doc.Text] = [
-        (doc.Stress(f"{each.name}:"), f" {text}") for each in shown if (text := " ".join(_remarks(each)))
+        (doc.Stress(f"{each.name}:"), f" {text}") for each in shown if (text := " ".join(_remarks(each, record)))
     ]
     if remarks:
         yield doc.Bullets(remarks)
     yield doc.Paragraph(" ".join(_small_print(shown)), "quiet")
 
 
-def _remarks(result: CriterionResult) -> Iterator[str]:
+def _remarks(result: CriterionResult, record: Record) -> Iterator[str]:
     used = f"{result.scored:,} of {count(result.n, 'case')}"
     if result.stopped == "early":
         yield f"The result was clear after {used}, so the interval only describes those."
     elif result.stopped == "budget":
         yield f"The budget ran out after {used}."
     if result.missing:
-        yield f"{count(result.missing, 'case')} had no score and counted against this verdict{_causes(result)}."
+        fell = any((reason.code, reason.criterion) == ("regression", result.name) for reason in record.reasons)
+        side = "for" if fell else "against"
+        yield f"{count(result.missing, 'case')} had no score and counted {side} the candidate{_causes(result)}."
     if result.contradictions:
         yield f"The judge's two orders disagreed on {count(result.contradictions, 'case')}, counted as ties."
-    bounds = result.lower, result.margin, result.pass_bound
-    if result.verdict == "pass" and None not in bounds and (result.lower or 0) <= -(result.margin or 0):
-        yield f"The interval crosses the margin, but a pass needs only the one-sided bound, {points(bounds[2])}."
+    if result.verdict == "pass" and result.lower and result.margin and result.lower <= -result.margin:
+        bound = points(result.pass_bound)
+        yield f"The interval crosses the margin, but a pass needs only the one-sided bound, {bound}."
     if result.verdict == "review" and result.more_cases:
         yield f"About {count(result.more_cases, 'more case')} would settle it."
     if result.usual_variance is not None:
@@ -89,12 +91,13 @@ def _causes(result: CriterionResult) -> str:
 def _small_print(results: Sequence[CriterionResult]) -> Iterator[str]:
     if levels := sorted({each.confidence for each in results if each.confidence}):
         yield f"Intervals are {' or '.join(f'{level * 100:g}%' for level in levels)}."
-    yield "A pass must rule out a drop as large as the margin."
+    if any(each.verdict != "pass" for each in results):
+        yield "A pass must rule out a drop as large as the margin."
     if any(each.judge and each.judge.factor is not None and each.judge.factor < 1 for each in results):
-        yield "A judge's errors shrink differences, so its margin is the tier's, shrunk to match."
+        yield "The margin is tighter than the tier's, to allow for the judge's errors."
     if unmeasured := [each.name for each in results if each.usual_variance is None]:
         which = "" if len(unmeasured) == len(results) else f" of {', '.join(unmeasured)}"
-        yield f"The usual variance{which} between runs was not measured, as that takes repeats."
+        yield f"The usual variance{which} between runs was not measured (no repeats)."
 
 
 def judges(record: Record) -> Iterator[doc.Block]:
@@ -125,7 +128,7 @@ def judges(record: Record) -> Iterator[doc.Block]:
         if each.missing_causes and each.difference is None
     ]
     if today or calibrated or unread:
-        yield doc.Heading("The judge against people's labels")
+        yield doc.Heading("The judge on its anchors")
     if today:
         headers = ["Criterion", "Anchors", "Agreed when calibrated", "Agrees today", "Changed", "Missing"]
         yield doc.Table(headers, today, frozenset(range(2, 6)))
@@ -173,15 +176,15 @@ def cases(record: Record, most: int) -> Iterator[doc.Block]:
     yield doc.Heading("Worst cases" if record.verdict == "block" else "Cases to look at")
     yield from shown.values()
     if any(each.losses > len(shown) or len(each.cases) > len(shown) for each in results):
-        yield doc.Paragraph(f"These are the first {len(shown)}. The record has every answer and score.", "quiet")
+        yield doc.Paragraph("The record has the other cases, with every answer and score.", "quiet")
 
 
 def _card(result: CriterionResult, case: CaseView) -> doc.Card:
     what = {
-        "regressed": "got worse",
-        "missing": "has no score",
-        "contradiction": "depends on the order of the answers",
-        "must_pass": "must pass, and did not",
+        "regressed": "got worse on",
+        "missing": "has no score for",
+        "contradiction": "changed winner with the order of the answers on",
+        "must_pass": "must pass, and did not pass",
     }[case.why]
     judged = result.type in ("judge", "pairwise") and case.why != "missing"
     passages = [
@@ -192,7 +195,7 @@ def _card(result: CriterionResult, case: CaseView) -> doc.Card:
         ("Judge's reason" if judged else "Why", case.reason or None),
     ]
     return doc.Card(
-        (doc.Literally(shorten(case.case_id, 100)), f" · {result.name} {what}"),
+        (doc.Literally(shorten(case.case_id, 100)), f" {what} “{result.name}”"),
         [(label, _clip(text)) for label, text in passages if text is not None],
     )
 

@@ -71,8 +71,10 @@ def _part(block: doc.Block) -> _Part:
             return _Part(block, "\n\n".join([title, *map(paragraph, block.lines)]))
         case doc.Heading():
             return _Part(block, f"### {inline(block.text)}")
+        case doc.Paragraph(tone="quiet"):
+            return _Part(block, f"<sub>{inline(block.text)}</sub>")
         case doc.Paragraph():
-            mark = f"{MARKS[block.tone]} " if block.tone and block.tone != "quiet" else ""
+            mark = f"{MARKS[block.tone]} " if block.tone else ""
             return _Part(block, mark + paragraph(block.text))
         case doc.Bullets():
             return _Part(block, rows=[f"- {paragraph(item)}" for item in block.items], omitted=block.omitted)
@@ -80,7 +82,7 @@ def _part(block: doc.Block) -> _Part:
             return _table(block)
         case doc.Card():
             rows = [f"| {cell(doc.Stress(label))} | {_passage(text)} |" for label, text in block.passages]
-            return _Part(block, "\n".join([f"#### {inline(block.title)}\n", "| | |\n|:--|:--|", *rows]))
+            return _Part(block, "\n".join([f"| | {cell(block.title)} |\n|:--|:--|", *rows]))
         case doc.Facts():
             lines = [inline((doc.Stress(f"{label}:"), " ", *doc.spans(text))) for label, text in block.items]
             return _Part(block, "---\n", [f"<sub>{line}</sub><br>" for line in lines])

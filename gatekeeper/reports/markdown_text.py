@@ -8,7 +8,7 @@ import re
 from itertools import count, groupby
 
 from gatekeeper.reports import harmless
-from gatekeeper.reports.document import Literally, Status, Stress, Text, Tone, spans, words
+from gatekeeper.reports.document import Literally, Span, Status, Stress, Text, Tone, spans, words
 
 MARKS: dict[Tone, str] = {"good": "✅", "bad": "⛔", "judge": "⚖️", "doubt": "🟡", "quiet": "➖"}
 
@@ -53,11 +53,18 @@ def _join(parts: list[tuple[str, str]]) -> str:
     return "".join(shown)
 
 
+def _without_colour(span: Span) -> Span:
+    if isinstance(span, Status):
+        return f"{MARKS[span.tone]}\u00a0{span.text}"
+    return span.text if isinstance(span, Stress) and span.tone == "quiet" else span
+
+
 def inline(text: Text) -> str:
     dollars = words(text).count("$") > 1  # A formula takes two.
-    marked = [f"{MARKS[span.tone]}\u00a0{span.text}" if isinstance(span, Status) else span for span in spans(text)]
     parts: list[tuple[str, str]] = []
-    for plain, group in groupby(filter(words, marked), key=lambda span: isinstance(span, str)):
+    for plain, group in groupby(
+        filter(words, map(_without_colour, spans(text))), key=lambda span: isinstance(span, str)
+    ):
         # Plain spans are joined first, since a link may begin in one and end in the next.
         for span in [words(tuple(group))] if plain else group:
             shown = harmless.line(words(span))

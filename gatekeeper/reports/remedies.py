@@ -19,7 +19,11 @@ def remedy(record: Record, reason: Reason) -> tuple[Span, ...]:
     calibrate, label, review = (command(record, words) for words in ("calibrate", "label", "label --review"))
     match reason.code:
         case "contract":
-            return ("Fix the answers listed below, or change the contract if the rule itself is wrong.",)
+            return ("Fix the product on the failing cases, or change the contract if the rule itself is wrong.",)
+        case "must_pass" if reason.verdict == "review":
+            return ("See that each case the policy names is in the suite and gets a score, then run the check again.",)
+        case "latency" | "cost" if reason.verdict == "review":
+            return (f"Measure {reason.code} on both sides and run the check again, or have a person approve.",)
         case "must_pass":
             return ("Fix the product on the cases that the policy says must pass.",)
         case "latency":
@@ -35,7 +39,7 @@ def remedy(record: Record, reason: Reason) -> tuple[Span, ...]:
         case "judge_drift":
             return ("Go back to the model version that was calibrated, or examine the new one with ", calibrate, ".")
         case "judge_unreadable":
-            return ("Check the judge's endpoint and token limit against the causes below, then run the check again.",)
+            return ("Check the judge's endpoint, model and token limit, then run the check again.",)
         case "judge_unstable":
             return (
                 "Lower the judge's temperature, sharpen the rubric or use a better model, then run ",
@@ -45,7 +49,7 @@ def remedy(record: Record, reason: Reason) -> tuple[Span, ...]:
         case "judge_biased":
             return ("Tell the judge in the rubric to ignore form and order, or change the model; then ", calibrate, ".")
         case "regression":
-            return ("Read the cases that got worse, below, and fix or undo the change that caused them.",)
+            return ("Read the worst cases in this report, then fix or undo the change that caused them.",)
         case "segment_regression" if reason.verdict == "review":
             return ("Have a person look at the segment's cases with ", review, ", or add cases to that segment.")
         case "segment_regression":
@@ -57,7 +61,7 @@ def remedy(record: Record, reason: Reason) -> tuple[Span, ...]:
         case "unpaired":
             return ("Give the baseline answers to the new cases, then run the check again.",)
         case "gate_changed":
-            return ("Have someone other than the author approve the changes to the gate, listed below.",)
+            return ("Have someone other than the author read and approve the changes to the gate.",)
         case "budget":
             return ("Raise the budget or run the check again, which reuses the verdicts that are cached.",)
         case "grader_hacking":

@@ -26,6 +26,7 @@ COLOURS: dict[Tone | None, str] = {
     None: "",
 }
 NARROWEST_COLUMN = 14
+SCREEN = 45
 _FILLER = "\u200b"  # tabulate counts characters, so a wide one goes in with this after it.
 _WORD = re.compile(r" +|[^ ]+")
 
@@ -33,8 +34,12 @@ _WORD = re.compile(r" +|[^ ]+")
 def render(document: doc.Document, width: int = 100, paint: Paint | None = None) -> str:
     page = _Page(width, paint)
     blocks = document.blocks
-    parts = [] if blocks and isinstance(blocks[0], doc.Banner) else [page.wrap(document.title, width, "bold")]
-    parts += [page.block(block) for block in blocks]
+    parts = [page.block(block) for block in blocks]
+    if not (blocks and isinstance(blocks[0], doc.Banner)):
+        parts.insert(0, page.wrap(document.title, width, "bold"))
+    elif sum(len(part) + 1 for part in parts) > SCREEN:
+        # A terminal and a CI log both open at the end.
+        parts.append(parts[0])
     return "\n\n".join("\n".join(line.rstrip() for line in part) for part in parts if part) + "\n"
 
 
@@ -120,7 +125,7 @@ class _Page:
                     quoted = in_sentence and " " in shown and not self.paint
                     pieces.append((f"`{shown}`" if quoted else shown, "cyan" if in_sentence else base))
                 case doc.Stress():
-                    pieces.append((shown, f"bold {COLOURS[span.tone]}"))
+                    pieces.append((shown, "dim" if span.tone == "quiet" else f"bold {COLOURS[span.tone]}"))
                 case doc.Status():
                     pieces.append((f"{MARKS[span.tone]} {shown}", COLOURS[span.tone]))
                 case _:

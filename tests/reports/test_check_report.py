@@ -54,7 +54,7 @@ def test_an_approved_review_says_who_approved_what():
 def test_the_bill_says_what_was_saved():
     assert bill(JudgeUse(100, 50, 10, 400, 9000, 800, 0.42, 2.0, "m")) == (
         "100 calls to m, 9,000 tokens in and 800 out, $0.42, 2.0 s. "
-        "Saved 300 of 400 calls (50 cached, 10 duplicate, 240 not needed)."
+        "Saved 300 of a full run's 400 calls. No call was needed for 50 cached verdicts and 10 duplicate questions."
     )
 
 
@@ -62,3 +62,20 @@ def test_the_bill_says_what_was_saved():
 def test_a_report_does_not_grow_with_the_record(form):
     small, large = (render(check_document(full_record("some text", many)), form) for many in (200, 100_000))
     assert len(large) < len(small) + 200 and "99,990 more not shown" in large
+
+
+def test_a_real_block_in_every_format(workspace):
+    segments = [{"language": "de" if i < 40 else "en"} for i in range(200)]
+    workspace.scored([1] * 200, [0] * 30 + [1] * 170, segments)
+    for form in "text", "markdown", "html", "junit":
+        done = workspace.run("check", "--exhaustive", "--format", form)
+        assert done.code == 10
+        for expected in "Block: fix the product", "-15.0", "language=de", "WRONG new 0", ".gatekeeper/runs/":
+            assert expected in done.out, form
+
+
+def test_a_real_pass_fits_a_screen(workspace):
+    workspace.scored([1] * 200, [1] * 200)
+    lines = workspace.run("check").out.splitlines()
+    assert lines[:2] == ["✓ Pass", "  Why: A drop of 10.0 points or more in “quality” is ruled out."]
+    assert len(lines) < 40

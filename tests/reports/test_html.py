@@ -63,3 +63,11 @@ def test_the_page_follows_the_colour_scheme(browser, tmp_path):
     colour = "getComputedStyle(document.body).backgroundColor"
     light, dark = (visit(browser, file, dark=dark).page.evaluate(colour) for dark in (False, True))
     assert (light, dark) == ("rgb(246, 247, 249)", "rgb(14, 17, 23)")
+
+
+@pytest.mark.browser
+def test_the_steps_fit_a_phone(browser, tmp_path):
+    file = tmp_path / "report.html"
+    file.write_text(render(check_document(full_record("some words " * 9)), "html"), encoding="utf-8")
+    steps = visit(browser, file, width=360).page.locator(".scroll").first
+    assert "1. Contracts" in steps.inner_text() and steps.evaluate("box => box.scrollWidth <= box.clientWidth")
