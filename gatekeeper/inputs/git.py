@@ -1,5 +1,6 @@
 """The gate's files at a git commit. Nothing here writes to the user's working tree or index."""
 
+import base64
 import hashlib
 import os
 import posixpath
@@ -19,6 +20,8 @@ from gatekeeper.inputs.tree import Source
 SYMLINK, SUBMODULE = "120000", "160000"
 LFS_POINTER = b"version https://git-lfs"
 MAX_LINKS = 40
+LITTER = ("__pycache__/", "*.pyc", "*.log", ".gatekeeper/")
+"""What running a product leaves behind."""
 # A git hook inherits these, and they would point every call at the hook's repository and folder.
 HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
@@ -73,14 +76,40 @@ def parents(folder: Path, commit: str) -> list[str]:
     return [line.split()[1].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
 
 
-def tree_state(folder: Path) -> str | None:
-    """A hash of HEAD and of every uncommitted or untracked file that git does not ignore."""
+def tracked_under(folder: Path, name: str) -> list[str]:
+    return _names(folder, "ls-files", "--", f":(icase){name}") if head_commit(folder) else []
+
+
+def fetch(folder: Path, ref: str, server: str, token: str) -> str:
+    """The commit that `ref` names, fetched from `origin` if it is not here. The token goes only to `server`."""
+    if commit := find_commit(folder, ref):
+        return commit
+    # A depth would make a full clone shallow.
+    depth = ["--depth=1"] if _line(folder, "rev-parse", "--is-shallow-repository") == "true" else []
+    command = ["fetch", "--no-tags", "--no-recurse-submodules", *depth, "--", "origin", ref.removeprefix("origin/")]
+    header = f"http.{server}/.extraheader"
+    secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+    # The empty value drops a header that the checkout left behind, since GitHub refuses two.
+    settings = [(header, ""), (header, f"AUTHORIZATION: basic {secret}")] if token else []
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for index, (key, value) in enumerate(settings, first):
+        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    git(folder, *command, env=env)
+    return _line(folder, "rev-parse", "--verify", "FETCH_HEAD^{commit}")
+
+
+def tree_state(folder: Path, *, untracked: bool = True) -> str | None:
+    """A hash of HEAD, of uncommitted changes, and of untracked files that git does not ignore."""
     head = head_commit(folder)
     if head is None:
         return None
     root, state = repository_root(folder), hashlib.sha256(head.encode())
-    entries = _names(root, "status", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-    for name in sorted({entry[3:] for entry in entries}):
+    names = _names(root, "status", "--porcelain", "--no-renames", "--untracked-files=no", "--ignore-submodules=none")
+    names = [entry[3:] for entry in names]
+    if untracked:
+        names += _names(root, "ls-files", "--others", "--exclude-standard", *(f"--exclude={each}" for each in LITTER))
+    for name in sorted(set(names)):
         path = root / name
         state.update(b"\0" + os.fsencode(name) + b"\0")
         if path.is_symlink():
@@ -89,7 +118,7 @@ def tree_state(folder: Path) -> str | None:
             with path.open("rb") as stream:
                 state.update(hashlib.file_digest(stream, "sha256").digest())
         elif not path.is_symlink() and (path / ".git").exists():
-            state.update((tree_state(path) or "").encode())
+            state.update((tree_state(path, untracked=untracked) or "").encode())
     return state.hexdigest()[:16]
 
 

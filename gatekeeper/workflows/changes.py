@@ -3,25 +3,31 @@
 import ast
 import glob
 import json
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 from gatekeeper.domain.gate import Gate, JudgedCriterion
-from gatekeeper.domain.progress import Silent
 from gatekeeper.domain.rows import Case, Side
 from gatekeeper.domain.sources import AnswerSource, ChatProduct, StoredAnswers, resolve_source
 from gatekeeper.domain.spec import Spec
-from gatekeeper.domain.text import count, shorten
+from gatekeeper.domain.text import count, listed, shorten
 from gatekeeper.errors import CannotCheck
 from gatekeeper.inputs.git import GitFailed, GitTree
 from gatekeeper.inputs.rows import read_anchors, read_cases
 from gatekeeper.inputs.tree import Source
+from gatekeeper.store.calibrations import calibration_path
 from gatekeeper.workflows.project import Project
+from gatekeeper.workflows.stored import load_stored
+from gatekeeper.workflows.suite import build_suite
 
 REVIEWS = "reviews"
+COMPILED = (".pyc", ".so", ".pyd")
+SCORING_METADATA = ("locale", "language")
 NAMED_LISTS = {"contracts": "contract", "criteria": "criterion"}
 
 
@@ -75,8 +81,8 @@ def _meaning(source: Source) -> object:
         return content
 
 
-def _listed(ids: list[str]) -> str:
-    return ", ".join(shorten(name, 40) for name in ids[:5]) + (f" and {len(ids) - 5:,} more" if ids[5:] else "")
+def _part(case: Case, name: str) -> Any:
+    return (case.metadata or {}).get(name) if name in SCORING_METADATA else getattr(case, name)
 
 
 def _case_changes(old: Iterable[Case], new: Iterable[Case], parts: Iterable[str], partial: bool) -> list[str]:
@@ -85,15 +91,15 @@ def _case_changes(old: Iterable[Case], new: Iterable[Case], parts: Iterable[str]
     ids = defaultdict(list)
     for case in old:
         if case.case_id not in today:
-            ids["dropped"].append(case.case_id)
+            ids["drops"].append(case.case_id)
             continue
         for part in parts:
-            was, now = getattr(case, part), getattr(today[case.case_id], part)
+            was, now = _part(case, part), _part(today[case.case_id], part)
             if was in (None, "", {}) and (partial or now in (None, "", {})):
                 continue
-            if _canonical(was) != _canonical(now):
-                ids[f"changed the {part} of"].append(case.case_id)
-    return [f"This change {what} {count(len(found), 'case')}: {_listed(found)}." for what, found in ids.items()]
+            if repr(was) != repr(now) and _canonical(was) != _canonical(now):
+                ids[f"edits the {part} of"].append(case.case_id)
+    return [f"This change {what} {count(len(found), 'case')}: {listed(found)}." for what, found in ids.items()]
 
 
 def _answers_by_case(side: Side) -> Mapping[str, str]:
@@ -118,17 +124,13 @@ class Versions:
     _not_compared: set[str] = field(default_factory=set)
 
     def changes(self, cases: list[Case]) -> list[str]:
-        found = _or_unreadable("cases", lambda: self._cases(cases)) + _or_unreadable("baseline", self._baseline)
-        files: dict[str, str] = {}
-        for contract in self.new.contracts:
-            if any(contract.name == known.name for known in self.old.contracts):
-                files |= dict.fromkeys(contract.files(self.project.folder), f"part of the contract {contract.name}")
+        found = _or_unreadable("cases", lambda: self._cases(cases))
+        found += _or_unreadable("baseline", lambda: self._baseline(cases if self.old.cases else None))
+        files = self._contract_files()
         for source in (self.old.baseline, self.old.candidate):
             if isinstance(source, ChatProduct) and source.schema_file:
                 files[source.schema_file] = "the product's schema"
         for criterion in self.old.judged:
-            from gatekeeper.store.calibrations import calibration_path
-
             files[calibration_path(criterion)] = f"the calibration of {criterion.name}"
             found += self._labelled(criterion, "anchor", criterion.anchors)
             found += self._labelled(criterion, "example", criterion.examples)
@@ -140,6 +142,28 @@ class Versions:
 
     def notes(self) -> list[str]:
         return [f"{path} is not in git, so it was not compared with the base." for path in sorted(self._not_compared)]
+
+    def _contract_files(self) -> dict[str, str]:
+        kept = [contract for contract in self.old.contracts if any(contract.name == c.name for c in self.new.contracts)]
+
+        def files_in(folder: Path) -> dict[str, str]:
+            return {
+                path: f"part of the contract {contract.name}" for contract in kept for path in contract.files(folder)
+            }
+
+        files = files_in(self.project.folder)
+        modules = {Path(path).stem for path in files if path.endswith(".py")}
+        if not modules:
+            return files
+        # Today's imports cannot show a module that was deleted, or a compiled one or a Python put in their way.
+        if any(path.endswith(".py") for path in self.base.touched("DT")):
+            with self.base.checkout() as before:
+                files = files_in(before) | files
+        for path in map(Path, self.base.touched("AMT")):
+            compiled = path.suffix in COMPILED and path.name.partition(".")[0] in modules
+            if compiled or path.name in (".venv", "venv") or path.match("*venv/bin/python"):
+                files[os.path.relpath(self.base.root / path, self.project.folder)] = "which a Python contract would run"
+        return files
 
     def _either_side(self, pattern: str) -> list[str]:
         folder = self.project.folder
@@ -157,7 +181,7 @@ class Versions:
         if new and self.base.beyond_git(self.project.folder / path):
             self._not_compared.add(path)
             return None
-        return "removed" if old else "added" if new else None
+        return "removed" if old else "added" if (self.project.folder / path).exists() else None
 
     def _labelled(self, criterion: JudgedCriterion, noun: str, path: str | None) -> list[str]:
         if path is None or not (what := self._file(path)):
@@ -176,9 +200,9 @@ class Versions:
         def compare() -> list[str]:
             was, now = labels(old), labels(new)
             counts = {
-                "relabelled": sum(was[key] != now[key] for key in was.keys() & now.keys()),
-                "removed": len(was.keys() - now.keys()),
-                "added": len(now.keys() - was.keys()),
+                "relabels": sum(was[key] != now[key] for key in was.keys() & now.keys()),
+                "removes": len(was.keys() - now.keys()),
+                "adds": len(now.keys() - was.keys()),
             }
             return [f"This change {verb} {count(n, noun)} in {path}." for verb, n in counts.items() if n]
 
@@ -197,16 +221,15 @@ class Versions:
                 return []
             return _case_changes(read_cases(old), cases, [*parts, "metadata"], partial=False)
 
-        from gatekeeper.workflows.suite import build_suite
-
+        # The rest of an answer's metadata describes the answer, and changes with each run.
         candidate, baseline = self._stored(self.candidate), self._stored(self.baseline)
         defining = candidate or baseline
         if defining is None:
             return []
         old_cases = build_suite(None, defining, baseline if candidate else None).cases
-        return _case_changes(old_cases, cases, parts, partial=candidate is None)
+        return _case_changes(old_cases, cases, [*parts, *SCORING_METADATA], partial=candidate is None)
 
-    def _baseline(self) -> list[str]:
+    def _baseline(self, cases: list[Case] | None) -> list[str]:
         """The check reads the base's baseline, but the next change would be compared with this one's."""
         stored = self.baseline and resolve_source(self.baseline)
         if not isinstance(stored, StoredAnswers) or (self.candidate and stored == resolve_source(self.candidate)):
@@ -220,22 +243,17 @@ class Versions:
                 touched.append(path)
         if not touched:
             return []
-        if (before := self._stored(stored)) is None:
-            return [f"This change supplies its own baseline in {_listed(touched)}."]
-        was, now = _answers_by_case(before), _answers_by_case(self._load(stored, None))
+        if (before := self._stored(stored, cases)) is None:
+            return [f"This change supplies its own baseline in {listed(touched)}."]
+        was, now = _answers_by_case(before), _answers_by_case(load_stored(self.project, stored, cases, None))
         ids = [case_id for case_id in was if was[case_id] != now.get(case_id)]
-        return [f"This change overwrote the baseline for {count(len(ids), 'case')}: {_listed(ids)}."] if ids else []
+        return [f"This change overwrites the baseline for {count(len(ids), 'case')}: {listed(ids)}."] if ids else []
 
-    def _stored(self, source: AnswerSource | None) -> Side | None:
+    def _stored(self, source: AnswerSource | None, cases: list[Case] | None = None) -> Side | None:
         stored = source and resolve_source(source)
         if isinstance(stored, StoredAnswers) and all(self.base.glob(file) for file in stored.files):
-            return self._load(stored, self.base)
+            return load_stored(self.project, stored, cases, self.base)
         return None
-
-    def _load(self, stored: StoredAnswers, base: GitTree | None) -> Side:
-        from gatekeeper.workflows.answers import load_side
-
-        return load_side(self.project, stored, None, base=base, repeats=1, cache=False, progress=Silent())
 
 
 def _or_unreadable(what: str, compare: Callable[[], list[str]]) -> list[str]:

@@ -9,7 +9,7 @@ from gatekeeper.contracts import CONTRACTS
 from gatekeeper.criteria import CRITERIA
 from gatekeeper.domain.gate import Criterion, Gate
 from gatekeeper.domain.policy import Policy
-from gatekeeper.domain.rows import Case
+from gatekeeper.domain.rows import Case, Side
 from gatekeeper.domain.sources import AnswerSource, StoredAnswers, resolve_source
 from gatekeeper.errors import CannotCheck
 from gatekeeper.inputs.gate_file import read_gate
@@ -18,6 +18,7 @@ from gatekeeper.inputs.policy_file import read_policy
 from gatekeeper.inputs.tree import require
 from gatekeeper.workflows.changes import Versions, setting_changes
 from gatekeeper.workflows.project import Project, read_settings
+from gatekeeper.workflows.stored import load_stored
 
 GATE_SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -43,6 +44,19 @@ class Trust:
         found = self._found + self._versions.changes(cases)
         self.notes += [note for note in self._versions.notes() if note not in self.notes]
         return found
+
+    def without_dropped(self, baseline: Side, candidate: Side) -> Side:
+        """For a gate with no cases file: the base's baseline, less the cases that this change removes from its files.
+
+        They would otherwise be unanswered, which is an error that no approval clears. `changes` lists them.
+        """
+        if self._versions is None or not self.baseline_at_base or self._versions.old.cases:
+            return baseline
+        kept = {answer.case_id for answer in candidate.answers}
+        today = self._versions.new.baseline and resolve_source(self._versions.new.baseline)
+        if isinstance(today, StoredAnswers) and any(answer.case_id not in kept for answer in baseline.answers):
+            kept |= {answer.case_id for answer in load_stored(self.project, today, None, None).answers}
+        return replace(baseline, answers=[answer for answer in baseline.answers if answer.case_id in kept])
 
 
 def trusted(

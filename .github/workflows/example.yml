@@ -1,0 +1,45 @@
+name: The action on the invoices example
+
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, edited]
+  pull_request_review:
+  merge_group:
+  push:
+    branches: [main]
+
+permissions: {}
+
+jobs:
+  runner:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read # the checkout and the base
+      pull-requests: write # the comment and the approvals
+      statuses: write # the verdict, shown beside the job
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 2
+          persist-credentials: false
+      - uses: ./
+        with:
+          config: examples/invoices/gatekeeper.yaml
+
+  image:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read # the checkout and the base
+      pull-requests: read # the approvals
+      statuses: write # the verdict, shown beside the job
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 2
+          persist-credentials: false
+      - run: docker build --tag gatekeeper .
+      - uses: ./
+        with:
+          config: examples/invoices/gatekeeper.yaml
+          image: gatekeeper
+          comment: false

@@ -1,0 +1,1 @@
+"""What the action reads from GitHub and writes to it."""

@@ -1,0 +1,49 @@
+"""Annotations on the lines of the cases that failed."""
+
+from collections.abc import Iterator
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+from gatekeeper.domain.record import CriterionResult, Record
+from gatekeeper.domain.text import count
+from gatekeeper.github.runner import Level, annotate
+
+MOST = 10
+"""The runner drops a step's annotations after ten of each level."""
+WHY = {
+    "regressed": "Worse than the baseline.",
+    "missing": "Could not be scored.",
+    "contradiction": "The judge's two orders disagree.",
+    "must_pass": "This case must get full marks.",
+}
+
+
+class Finding(NamedTuple):
+    title: str
+    message: str
+    line: int | None
+
+
+def annotate_cases(record: Record, file: str | None) -> None:
+    """`file` is the cases' file from the repository's root. A pass is left unmarked."""
+    if record.verdict not in ("block", "review"):
+        return
+    level: Level = "error" if record.verdict == "block" else "warning"
+    blamed = {reason.criterion for reason in record.reasons if reason.verdict == record.verdict}
+    criteria = [criterion for criterion in record.criteria if criterion.name in blamed]
+    contracts = record.contracts if any(reason.code == "contract" for reason in record.reasons) else []
+    groups = [[Finding(f"{c.name}: case {f.case_id}", f.reason, f.line) for f in c.failures[:MOST]] for c in contracts]
+    groups += [list(_criterion_findings(criterion)) for criterion in criteria]
+    total = sum(contract.failed for contract in contracts) + sum(max(c.losses, len(c.cases)) for c in criteria)
+    # In turns, so that one broken contract does not hide the others.
+    shown = list(islice(filter(None, chain.from_iterable(zip_longest(*groups))), MOST))
+    for finding in shown:
+        annotate(level, finding.title, finding.message, file, finding.line if file else None)
+    if total > len(shown):
+        annotate("notice", "Gatekeeper", f"{count(total - len(shown), 'more finding')} not marked. See the record.")
+
+
+def _criterion_findings(criterion: CriterionResult) -> Iterator[Finding]:
+    for case in criterion.cases:
+        message = " ".join(filter(None, [WHY.get(case.why), case.reason]))
+        yield Finding(f"{criterion.name}: case {case.case_id}", message, case.line)
