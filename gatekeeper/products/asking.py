@@ -57,9 +57,8 @@ def ask_all(
 
 def _run_until_signalled(work: Job, tidy: Job) -> None:
     """A KeyboardInterrupt could land between starting a process and noting it, so a signal cancels the work first."""
-    names = (
-        (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
-    )
+    wanted = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    names = [getattr(signal, name) for name in wanted if hasattr(signal, name)]
     received: list[int] = []
     with asyncio.Runner() as host:
         loop = host.get_loop()

@@ -75,7 +75,7 @@ class ChatRunner(Runner):
             "",
             last.text,
             error=self._problem(last, grammar),
-            tool_calls=last.tool_calls if last.tool_calls or self._tools else None,
+            tool_calls=last.tool_calls,
             latency_s=sum(reply.seconds for reply in replies),
             input_tokens=_total([reply.input_tokens for reply in replies]),
             output_tokens=_total([reply.output_tokens for reply in replies]),

@@ -83,6 +83,10 @@ class Child(asyncio.SubprocessProtocol):
     def status(self) -> int | None:
         return self._transport.get_returncode() if self._transport else None
 
+    @property
+    def has_traceback(self) -> bool:
+        return b"Traceback (most recent call last)" in self._stderr
+
     def last_words(self) -> str:
         """How it ended, with the end of its standard error."""
         status = self.status or 0
@@ -90,7 +94,7 @@ class Child(asyncio.SubprocessProtocol):
         lines = self._stderr.decode(errors="replace").splitlines()
         # The first line may have lost its start, and half a key is a key that scrubbing cannot find.
         lines = [line.strip() for line in lines[len(self._stderr) == STDERR_BYTES :] if line.strip()]
-        if any(line.startswith("Traceback (most recent") for line in lines):
+        if self.has_traceback:
             lines = lines[-1:]
         return f"{ending}: {shorten(' | '.join(lines[-8:]), STDERR_BYTES)}" if lines else ending
 

@@ -30,7 +30,8 @@ class CommandRunner(CodeRunner):
             await child.until(lambda: child.closed or child.overflowed, GRACE_SECONDS)
             if child.overflowed or child.exited_at is None:
                 return too_long()
-            if child.status:
+            # A pipeline has its last program's status, even when an earlier one crashed.
+            if child.status or (child.has_traceback and not child.stdout.strip()):
                 return failed(f"the command {child.last_words()}")
             output = child.stdout.decode("utf-8-sig", "replace").rstrip("\r\n")
             return Answer("", output, latency_s=child.exited_at - started)

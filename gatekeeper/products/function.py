@@ -2,44 +2,22 @@
 
 import asyncio
 import json
-import os
-import shutil
-import sys
-from pathlib import Path
 from typing import Any
 
 from gatekeeper.domain.limits import ANSWER_CHARACTERS
 from gatekeeper.domain.rows import Answer
 from gatekeeper.domain.sources import PythonProduct
 from gatekeeper.domain.strict_json import loads
-from gatekeeper.errors import CannotCheck
+from gatekeeper.domain.user_code import find_python
 from gatekeeper.products.child import GRACE_SECONDS, Child
 from gatekeeper.products.code import CodeRunner
-from gatekeeper.products.place import STARTUP, Place, up_to_root
+from gatekeeper.products.place import STARTUP, Place
 from gatekeeper.products.runner import CannotStart, Setting, failed, too_long
 from gatekeeper.products.startup.gatekeeper_worker import MARK
 
 IMPORT_SECONDS = 120
 # JSON spells a character outside the basic plane in twelve bytes.
 REPLY_BYTES = 12 * ANSWER_CHARACTERS + 4096
-
-
-def find_python(folder: Path, wanted: str | None) -> str:
-    """The user's Python, which need not be ours: the action and `uv tool` give Gatekeeper its own."""
-    if wanted:
-        found = shutil.which(folder / wanted if os.sep in wanted else wanted)
-        if found is None:
-            raise CannotCheck(f"The product's `interpreter`, {wanted}, is not a program that can be run.")
-        return str(found)
-    chain = up_to_root(folder)
-    environments: list[str | Path] = [
-        *filter(None, [os.environ.get("VIRTUAL_ENV")]),
-        *(step / name for step in chain for name in (".venv", "venv")),
-        *([sys.prefix] if Path(sys.prefix).parent in chain else []),
-    ]
-    candidates = [str(Path(environment, "bin", "python")) for environment in environments]
-    candidates += ["python", "python3"]
-    return next(filter(None, map(shutil.which, candidates)), sys.executable)
 
 
 class FunctionRunner(CodeRunner):

@@ -7,16 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gatekeeper.domain.user_code import up_to_root
+
 STARTUP = Path(__file__).with_name("startup")
 
-# A product that calls the same provider as the judge reads the same variable.
-GENERAL_KEY = re.compile(
-    r"(OPENAI|AZURE|AZURE_OPENAI|ANTHROPIC|GEMINI|GOOGLE|MISTRAL|GROQ|COHERE|CO|DEEPSEEK|XAI|TOGETHER|FIREWORKS"
-    r"|OPENROUTER|PERPLEXITY|CEREBRAS|NVIDIA|DASHSCOPE|LITELLM)_API_KEY|HF_TOKEN"
-)
-# The action's inputs, the runner's tokens, and the files through which a step reports.
-WITHHELD = re.compile(r"INPUT_.*TOKEN|GATEKEEPER_.*|ACTIONS_.*_TOKEN")
-STEP_FILES = {"GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"}
 ENV_FILES = (".env", ".env.local")
 LOCK_FILES = (
     "uv.lock",
@@ -61,25 +55,8 @@ class Place:
         return re.sub(inside, move, text) if self.at_base else text
 
 
-def up_to_root(folder: Path) -> list[Path]:
-    """`folder` and those above it in its repository. Outside a repository, `folder` alone."""
-    chain = [folder, *folder.parents]
-    return chain[: next((i for i, step in enumerate(chain) if (step / ".git").exists()), 0) + 1]
-
-
 def is_environment(folder: Path) -> bool:
     return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")  # noqa: PTH112, PTH113
-
-
-def inherited(judge_key: str | None) -> dict[str, str]:
-    """The variables that a product gets."""
-    secret = judge_key if judge_key and not GENERAL_KEY.fullmatch(judge_key) else None
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if name != secret and name not in STEP_FILES and not WITHHELD.fullmatch(name)
-    }
-    return {"PYTHONIOENCODING": "utf-8"} | env
 
 
 def in_working_tree(folder: Path, env: dict[str, str]) -> Place:

@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 from gatekeeper.domain.text import digest
-from gatekeeper.products.place import ENV_FILES, is_environment, up_to_root
+from gatekeeper.domain.user_code import up_to_root
+from gatekeeper.products.place import ENV_FILES, is_environment
 
 MAX_FILES = 20_000
 # These differ from one terminal or CI job to the next.

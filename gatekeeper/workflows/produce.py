@@ -11,11 +11,12 @@ from gatekeeper.domain.progress import Progress
 from gatekeeper.domain.rows import Answer, Case, Side
 from gatekeeper.domain.sources import Product
 from gatekeeper.domain.text import count, digest, well_formed
+from gatekeeper.domain.user_code import inherited
 from gatekeeper.errors import CannotCheck
 from gatekeeper.inputs.git import GitTree, head_commit, tree_state
 from gatekeeper.products import open_runner, surroundings
 from gatekeeper.products.asking import ask_all
-from gatekeeper.products.place import Place, in_copy, in_working_tree, inherited
+from gatekeeper.products.place import Place, in_copy, in_working_tree
 from gatekeeper.products.runner import CannotStart, Runner, Setting
 from gatekeeper.store.answers import AnswerCache, Entry, question_key
 from gatekeeper.workflows.project import Project
@@ -87,6 +88,9 @@ class _Job:
         if waiting := {key: questions[key] for key in sorted(questions) if key not in self.answers}:
             self._ask(waiting)
         answers = [self.answers[key] for key in questions]
+        if self.is_baseline and self.runner.is_code and all(map(_is_empty, answers)):
+            # A pipeline whose first program fails still exits with 0, and any candidate would beat its silence.
+            raise CannotStart("Every one of its answers is empty")
         if self.batch:
             self.provenance.shard = order.shard
             self.provenance.parameters = self.provenance.parameters | {BATCH: self.batch}
@@ -139,7 +143,7 @@ class _Job:
             self.progress.advance()
             if answer.error is None:
                 answered = True
-                if not self._is_private(answer):
+                if not _is_empty(answer) and not self._is_private(answer):
                     self.store.add(key, replace(answer, case_id=""))
             elif self.runner.is_code and not answered:
                 failures.append(answer)
@@ -181,3 +185,7 @@ class _Job:
         """Code that was edited while it ran may have given answers of two versions."""
         if finished or self._code() != self.code:
             self.store.drop()
+
+
+def _is_empty(answer: Answer) -> bool:
+    return not answer.output.strip() and not answer.tool_calls

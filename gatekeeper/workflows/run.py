@@ -58,7 +58,7 @@ def run_product(request: RunRequest, progress: Progress) -> Run:
             dataset_hash=dataset_hash(cases),
             candidate=side.provenance,
             tier=gate.tier,
-            gate=gate.model_dump(mode="json", exclude_defaults=True),
+            gate=gate.model_dump(mode="json", exclude_none=True),
         )
         if request.output:
             mask = Mask(Privacy() if request.unmasked else gate.privacy)

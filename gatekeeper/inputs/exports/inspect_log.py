@@ -111,7 +111,7 @@ def _row(sample: dict[str, Any], model: str) -> Imported:
         "",
         text_of(output.get("completion") or choice.get("message", {}).get("content")),
         error=_error(sample, output, choice),
-        tool_calls=[ToolCall(str(call["function"]), plain(whole(call.get("arguments")))) for call in calls] or None,
+        tool_calls=[ToolCall(str(call["function"]), plain(whole(call.get("arguments")))) for call in calls],
         scores=_scores(sample.get("scores") or {}),
         latency_s=read_amount(_seconds(sample, output, calls), "time"),
         cost=read_amount(usage.get("total_cost"), "total_cost"),

@@ -42,7 +42,7 @@ def _row(row: dict[str, Any], line: int) -> Imported:
 def _from_completion(body: dict[str, Any], answer: Answer) -> None:
     choice = (body["choices"] or [{"message": {}}])[0]
     message = choice["message"]
-    answer.output, answer.tool_calls = text_of(message.get("content")), read_tool_calls(message.get("tool_calls"))
+    answer.output, answer.tool_calls = text_of(message.get("content")), read_tool_calls(message.get("tool_calls") or [])
     answer.error = _refused(message.get("refusal")) or CUT_OFF.get(choice.get("finish_reason") or "")
     if message.get("content") is None and not answer.tool_calls:
         answer.error = answer.error or "the model gave no output"
@@ -51,7 +51,7 @@ def _from_completion(body: dict[str, Any], answer: Answer) -> None:
 def _from_response(body: dict[str, Any], answer: Answer) -> None:
     parts = [part for item in body["output"] if item["type"] == "message" for part in item["content"]]
     answer.output = text_of(parts)
-    answer.tool_calls = read_tool_calls([item for item in body["output"] if item["type"] == "function_call"]) or None
+    answer.tool_calls = read_tool_calls([item for item in body["output"] if item["type"] == "function_call"])
     answer.error = _refused(next((part["refusal"] for part in parts if part["type"] == "refusal"), None))
     if (status := body.get("status", "completed")) != "completed":
         answer.error = CUT_OFF.get(

@@ -92,6 +92,8 @@ def _row(row: dict[str, Any], system: tuple[str, ...]) -> Imported:
         answer.output, answer.tool_calls = text_of(output.get("content")), read_tool_calls(output["tool_calls"])
     else:
         answer.output, answer.error = as_text(output), CUT_OFF.get(response.get("finishReason") or "")
+        # Only a model's own reply shows that no tool was called. A custom provider may have called any.
+        answer.tool_calls = [] if response.get("finishReason") == "stop" else None
     keys = {"description": test.get("description")} | (test.get("metadata") or {}) | variables
     name = keys.get("id", keys["description"])
     return Imported(answer, name, keys, [variables, prompt, *variables.values()], system, row["provider"]["id"])
