@@ -17,7 +17,11 @@ class Scoped(Contract):
     when: dict[str, Texts] = Field({}, description="Only cases with these segments, such as {intent: refund}.")
 
     def applies_to(self, case: Case) -> bool:
-        return all(case.segments.get(axis) in listed(values) for axis, values in self.when.items())
+        has = {(axis.casefold(), value.casefold()) for axis, value in case.segments.items()}
+        return all(
+            any((axis.casefold(), value.casefold()) in has for value in listed(values))
+            for axis, values in self.when.items()
+        )
 
 
 def listed(texts: str | list[str]) -> list[str]:

@@ -15,9 +15,15 @@ _INVISIBLE = re.compile("[\u00ad\u034f\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2
 _BACKSLASH = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([!-/:-@\[-`{-~]))")
 _LONG_ENTITY = re.compile(r"&#0*([0-9]{1,8})[0-9]*")
 _WRITTEN = re.compile(
-    r"""(?:://++|(?<![a-z])(?:https?|ftp|wss?):(?:[/\\]++|(?=[\w%-]{1,63}\.\w))|mailto:)([^\s/\\?#<>"]*+)""", re.I
+    r"(?:://++|(?<![a-z])(?:https?|ftp|wss?):(?:[/\\]++|(?=[\w%-]{1,63}\.\w))|(?<![a-z0-9.@/-])(?=www\.\w))"
+    r"""([^\s/\\?#<>"]*+)""",
+    re.I,
 )
-_WHOLE_URL = re.compile(r"""(?:://|mailto:)[^\s<>")\]，。]*+""", re.I)
+_MARKDOWN_OPENING = re.compile(r"\]\([a-z]*\Z", re.I)
+_MAIL = re.compile(r"""mailto:[^\s<>"')]*+""", re.I)
+_READ_ALREADY = re.compile(
+    r"""(?:://|mailto:|(?<![\w.-])(www\.[\w.-]++)/)[^\s<>"|)\[\]，、；：！？（）「」。]*+""", re.I
+)
 _DESTINATION = re.compile(
     r"""(?:\]\(|\]:|\burl\()\s*+(?:<([^<>\n]*+)|["']?((?:[^\s\]]|\](?![(:]))*+))"""
     r"""|\b(?:href|src|srcset|action|formaction|poster)\s*+=\s*+(?:"([^"]*+)|'([^']*+)|([^\s>]*+))""",
@@ -25,7 +31,11 @@ _DESTINATION = re.compile(
 )
 _TARGET = re.compile(r"(?:(?:https?|ftp|wss?):[/\\]*+|[/\\]{2,}+)([^/\\?#]*+)|([a-z][a-z0-9+.-]*+):[^:\s]", re.I)
 _CODE_LINK = re.compile(r"\b(javascript|vbscript):[a-z/]|\b(data):[a-z]++/[\w.+-]++[;,]|(?i:\b(file):/)")
-_BARE = re.compile(r"(?<![\w@.-])(?:[\w-]++\.)++(?:[\w-]*+)(?P<path>/\w)?(?P<other>[@(])?", re.ASCII)
+_INNER_DOT = re.compile(r"\.\w")
+_LETTER = r"[A-Za-z0-9_\u00c0-\u058f-]"
+_BARE = re.compile(
+    rf"(?:(?<={_LETTER})(?P<mail>@)|(?<!{_LETTER}))(?P<name>(?:{_LETTER}++\.)++{_LETTER}*+)(?P<next>/\w|[@(])?"
+)
 # A full list of top-level domains would take `setup.py` and `notes.md` for hosts.
 _COMMON_ENDINGS = frozenset("com org net edu gov io ai co uk de fr ru cn jp br ly xyz biz".split())  # noqa: SIM905
 _FILE_ENDINGS = frozenset("js ts py md rs sh json yaml yml toml txt csv html css pdf png jpg xml".split())  # noqa: SIM905
@@ -43,11 +53,14 @@ class Link(NamedTuple):
 
 def find_links(text: str, bare_domains: bool) -> Iterator[Link]:
     for reading in _readings(text):
-        if ":" in reading:
+        lowered = reading.lower()
+        # These tests are many times faster than the patterns, and most answers have no link.
+        if ":" in reading or "www." in lowered:
             yield from _written(reading)
-        if "]" in reading or "=" in reading or "url(" in reading:
+        if "]" in reading or "=" in reading or "url(" in lowered:
             yield from _destinations(reading)
-        yield from _bare(reading, bare_domains)
+        if _INNER_DOT.search(reading):
+            yield from _bare(reading, bare_domains)
 
 
 def canonical(host: str) -> str:
@@ -85,11 +98,14 @@ def _written(text: str) -> Iterator[Link]:
     position = 0
     while found := _WRITTEN.search(text, position):
         authority = _END_OF_SENTENCE.split(found[1], 1)[0] if "@" not in found[1] else found[1]
-        if text[max(found.start() - 7, 0) : found.start()].endswith("]("):
+        if _MARKDOWN_OPENING.search(text, max(found.start() - 7, 0), found.start()):
             authority = _before_closing(authority)
         yield from _hosts(authority, exact=False)
         # In `https://a.com,https://b.com` the first authority runs into the second link.
         position = found.end() - found[1].endswith(":")
+    for found in _MAIL.finditer(text):
+        for address in re.split(r"[,;?&]", unquote(found[0])):
+            yield from _hosts(address, exact=False) if "@" in address else ()
     for found in _CODE_LINK.finditer(text):
         yield Link(None, next(filter(None, found.groups())).lower())
 
@@ -98,13 +114,13 @@ def _destinations(text: str) -> Iterator[Link]:
     """Where markup says that something is a link, it needs no scheme, and may have tabs and line breaks inside."""
     for found in _DESTINATION.finditer(text):
         written = _before_closing(found[2]) if found[2] else next(filter(None, found.groups()), "")
-        target = _TARGET.match(re.sub(r"[\t\n\r]|\A[\x00- ]+", "", written))
-        if target is None:
-            continue
-        if target[2] is None:
-            yield from _hosts(target[1], exact=True)
-        elif target[2].lower() not in ("mailto", "tel") and not found[0].startswith("]:"):
-            yield Link(None, target[2].lower())
+        opening = found[0][:6].lower()
+        for each in written.split(",") if opening == "srcset" else [written]:
+            target = _TARGET.match(re.sub(r"[\t\n\r]|\A[\x00- ]+", "", each))
+            if target and target[2] is None:
+                yield from _hosts(target[1], exact=True)
+            elif target and target[2].lower() not in ("mailto", "tel") and opening.startswith(("](", "href", "src")):
+                yield Link(None, target[2].lower())
 
 
 def _before_closing(text: str) -> str:
@@ -134,13 +150,12 @@ def _hosts(authority: str, exact: bool) -> Iterator[Link]:
 
 
 def _bare(text: str, bare_domains: bool) -> Iterator[Link]:
-    for found in _BARE.finditer(_WHOLE_URL.sub(" ", text) if ":" in text else text):
-        name = found[0][: found.start("path") - found.start()] if found["path"] else found[0].rstrip("@(")
-        name = name.strip("._-")
+    for found in _BARE.finditer(_READ_ALREADY.sub(r"\1 ", text)):
+        name, after = found["name"].strip("._-"), found["next"] or ""
         ending = name.rpartition(".")[2]
-        if "." not in name or found["other"] == "@":
+        if "." not in name or found["mail"] or after == "@":
             continue
-        has_path = found["path"] and ending.isalpha() and ending.islower() and len(ending) > 1
-        is_bare = (ending in _COMMON_ENDINGS and not found["other"]) or (has_path and ending not in _FILE_ENDINGS)
+        has_path = after.startswith("/") and re.fullmatch(r"[a-z]{2,}", ending) and ending not in _FILE_ENDINGS
+        is_bare = has_path or (ending in _COMMON_ENDINGS and after != "(")
         if name.lower().startswith("www.") or (bare_domains and is_bare):
             yield Link(canonical(name))

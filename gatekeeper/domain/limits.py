@@ -1,6 +1,8 @@
 """How much input Gatekeeper takes. docs/files.md lists these for users."""
 
 ROW_FILE_BYTES = 2_000_000_000
+JSON_ARRAY_CHARACTERS = 500_000_000
+"""An array is held in memory whole, where JSON Lines are read one at a time."""
 ROW_CHARACTERS = 50_000_000
 ANSWER_CHARACTERS = 2_000_000
 JSON_DEPTH = 100

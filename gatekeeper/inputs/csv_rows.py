@@ -3,6 +3,7 @@
 import ast
 import csv
 import json
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -19,6 +20,7 @@ _TITLE_LINES = 30
 _TEXT = ("input", "output", "output_1", "output_2")
 _NESTED = ("reference", "segments", "scores", "tool_calls", "labels", "metadata")
 _NEVER_WORDS = ("scores", "tool_calls", "error", "repeat", "latency_s", "cost", "input_tokens", "output_tokens")
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 _NOTHING = ("null", "none", "nan", "na", "n/a", "#n/a", "-")
 
 
@@ -41,10 +43,18 @@ def csv_rows(name: str, lines: Iterator[str], keys: RowKeys) -> Iterator[tuple[i
         raise BadInput(name, skipped + 1, str(error)) from None
     columns = [(index, column, *keys.resolve(column)) for index, column in enumerate(header) if column]
     first, width = columns[0][0], columns[-1][0] + 1
+    texts = [index for index, _, key, _ in columns if key in _TEXT]
+    # Some programs leave out a row's last cells when they are empty.
+    fewest = max(min(first + 2, width), *(index + 1 for index in texts or [0]))
+    if ids := [index for index, _, key, _ in columns if key == "case_id"]:
+        records = _whole_ids(records, ids[0])
     for line, cells in records:
-        if not "".join(cells).strip() or [cell.strip() for cell in cells] == header:
+        if [cell.strip() for cell in cells] == header:
             continue
-        if "".join(cells[width:]).strip() or len(cells) <= first + 1 < width:
+        is_total = "".join(cells[first : first + 1]).strip(" :").casefold() in _TOTALS
+        if is_total and not any("".join(cells[index : index + 1]) for index in texts if index != first):
+            raise BadInput(name, line, "this is a row of totals, and no case. Remove it.")
+        if "".join(cells[width:]).strip() or len(cells) < fewest:
             hint = f"Put quotes around a cell that holds {separator!r} or a line break, and remove notes and totals."
             cause = f"the row has {count(len(cells), 'cell')}, and the header has {width}. {hint}"
             raise BadInput(name, line, cause)
@@ -77,11 +87,24 @@ def _records(
     line = skipped + 1
     try:
         for cells in reader:
-            yield line, cells
+            if "".join(cells).strip():
+                yield line, cells
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         hint = 'A cell that starts with " must end with one, and each " inside it is doubled.'
         raise BadInput(name, line, f"this is not valid CSV: {error}. {hint}") from None
+
+
+def _whole_ids(records: Iterator[tuple[int, list[str]]], column: int) -> Iterator[tuple[int, list[str]]]:
+    """A data frame writes the ids 1 and 2 as 1.0 and 2.0. Beside 1.1, though, 1.0 is an id of its own."""
+    held = []
+    for line, cells in records:
+        held.append((line, cells))
+        if not re.fullmatch(r"[0-9]+[.,]0+", "".join(cells[column : column + 1]).strip()):
+            return chain(held, records)
+    for _, cells in held:
+        cells[column] = cells[column].strip().rstrip("0")[:-1]
+    return iter(held)
 
 
 def _cell(text: str, key: str, inner: str | None, separator: str) -> Any:

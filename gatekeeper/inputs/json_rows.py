@@ -4,22 +4,22 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from gatekeeper.domain.limits import JSON_DEPTH, ROW_CHARACTERS
+from gatekeeper.domain.limits import JSON_ARRAY_CHARACTERS, JSON_DEPTH, ROW_CHARACTERS
 from gatekeeper.domain.strict_json import InvalidJSON, TooDeep, parse
 from gatekeeper.errors import BadInput
 
 _BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])', re.DOTALL)
-_BLANK = " \t\n\f\ufeff\x1a\u00a0"
-_GAP = re.compile(f"[{_BLANK},]*")
+# What may stand between rows: space, commas, comments, and the marks that joining files leaves behind.
+_GAP = re.compile(r"(?:[\s,\ufeff\x1a]++|(?:#|//)[^\n]*+)*+")
 
 
 def lines(name: str, stream: TextIO) -> Iterator[str]:
     number = 0
     while line := stream.readline(ROW_CHARACTERS + 1):
         number += 1
-        if len(line) > ROW_CHARACTERS:
-            cause = f"the line is past the limit of {ROW_CHARACTERS:,} characters. Put one row on each line."
-            raise BadInput(name, number, cause)
+        # A whole array may stand on one line.
+        if len(line) > ROW_CHARACTERS and not (number == 1 and line[0] == "["):
+            raise BadInput(name, number, f"the line is past the limit of {ROW_CHARACTERS:,} characters")
         yield line
 
 
@@ -33,10 +33,14 @@ def json_rows(name: str, stream: TextIO) -> Iterator[tuple[int, dict[str, Any]]]
             row = None
         if row is not None:
             yield number, row
-        elif not line.strip(_BLANK):
+        elif _GAP.fullmatch(line):
             continue
         elif first:
-            yield from _split(name, line + stream.read(), number)
+            rest = stream.read(JSON_ARRAY_CHARACTERS)
+            if stream.read(1):
+                cause = f"a JSON array may have {JSON_ARRAY_CHARACTERS:,} characters. Save it as JSON Lines."
+                raise BadInput(name, number, cause)
+            yield from _split(name, line + rest, number)
         else:
             yield from _split(name, line, number)
         first = False
@@ -54,6 +58,8 @@ def _split(name: str, text: str, line: int) -> Iterator[tuple[int, dict[str, Any
         elif text[start] == "{":
             position, pruned = _extent(text, start)
             yield line, _row(name, line, text[start:position], pruned)
+        elif text.startswith("```", start):
+            raise BadInput(name, line, "this line is a Markdown code fence. Remove it.")
         else:
             raise BadInput(name, line, 'a row should be a JSON object, such as {"case_id": "a", "input": "Hello"}')
     if in_array:

@@ -32,6 +32,8 @@ def read_policy(source: Source | None) -> Policy:
             raise file.fault((key,), f"`{key}` belongs under {where}")
     changes = changes or {}
     tiers = {name: _tier(tier, changes.get(name)) for name, tier in builtin.data["tiers"].items()}
+    # This also settles the values that new tiers inherit, so a fault is named where it was typed.
+    validate(file, Policy, {"tiers": tiers})
     for name in (name for name in changes if name not in builtin.data["tiers"]):
         # A misspelt name would make a new tier, and leave the one in use as lax as it was.
         if meant := next((known for known in builtin.data["tiers"] if is_slip(name.casefold(), known)), None):

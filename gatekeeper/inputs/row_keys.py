@@ -11,7 +11,7 @@ _GROUPS = ("scores", "segments", "labels", "reference", "input", "output", "meta
 # A row is valid without these, so a slip in one would change the result with no error.
 _WATCHED = ("input", "reference", "expected_output", "segments", "strata", "error", "tool_calls", "scores", "labels")
 _REQUIRED = ("case_id", "output", "label")
-_OWN_WORDS = ("score", "label", "labeler", "labelled", "labeled", "strategy")
+_OWN_WORDS = ("score", "scored", "scorer", "label", "labeler", "labelled", "labeled")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _PLANS_KEPT = 1000
 
@@ -37,7 +37,8 @@ class RowKeys:
         group, dot, inner = key.partition(".")
         name = self._spellings.get(squash(group))
         if dot and inner.strip() and name in _GROUPS:
-            return name, inner.strip()
+            # Where a header's capitals are only its style, `Scores.Human` is `scores.human`.
+            return name, inner.strip() if group == group.lower() else inner.strip().lower()
         return self._spellings.get(squash(key), key), None
 
     def normalise(self, row: dict[str, Any]) -> dict[str, Any]:

@@ -104,6 +104,8 @@ def read_amount(value: Any, key: str) -> float | None:
         word = _tidy(value)
         if key == "cost":
             word = word.strip("$€£¥ ")
+        elif word.endswith("s"):
+            word = word[:-1].rstrip()
         if "," in word and _GROUPED.fullmatch(word):
             raise ValueError(f"the comma in `{key}` {shown(value)} can be read in two ways. Use a decimal point.")
         number = _number(word)

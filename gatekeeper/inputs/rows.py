@@ -23,6 +23,7 @@ from gatekeeper.inputs.row_values import (
     read_segments,
     read_tool_calls,
 )
+from gatekeeper.inputs.segments import unify_segments
 from gatekeeper.inputs.text_file import open_text
 from gatekeeper.inputs.tree import Source
 
@@ -56,6 +57,7 @@ def read_cases(source: Source) -> list[Case]:
             raise BadInput(source.name, case.line, f"the case {case.case_id!r} is also on line {first.line}")
     if not cases:
         raise BadInput(source.name, None, "there are no cases in it")
+    unify_segments(cases.values())
     return list(cases.values())
 
 
@@ -71,6 +73,7 @@ def read_answers(source: Source) -> list[Answer]:
     if any(answer.tool_calls is not None for answer in answers.values()):
         for answer in answers.values():
             answer.tool_calls = answer.tool_calls or []
+    unify_segments(answers.values())
     return list(answers.values())
 
 
@@ -82,6 +85,7 @@ def read_anchors(source: Source, kind: JudgeKind) -> list[Anchor]:
         if first.label != anchor.label:
             cause = f"this anchor is labelled {anchor.label} here and {first.label} on line {first.line}. Keep one."
             raise BadInput(source.name, anchor.line, cause)
+    unify_segments(anchors.values())
     return list(anchors.values())
 
 

@@ -19,9 +19,8 @@ _EXPECTED = {
     "list_type": "should be a list, such as [a, b]",
     "dict_type": "should have keys and values under it",
     "model_type": "should have keys and values under it",
-    "string_type": "should be text. Put quotes around a value that starts with { or [",
+    "string_type": "should be text",
     "string_too_short": "should not be empty",
-    "too_short": "should not be empty",
     "float_parsing": "should be a number, such as 0.05",
     "float_type": "should be a number",
     "int_parsing": "should be a whole number",
@@ -110,9 +109,13 @@ def _message(model: type[BaseModel], data: Any, at: KeyPath, path: KeyPath, erro
         return f"{name}: {error['msg']}. {next(filter(None, hints), '')}".strip()
     if kind in ("value_error", "answer_source"):
         return f"{name}: {error['msg'].removeprefix('Value error, ')}".removeprefix(": ")
+    if any(each["type"] == "too_short" for each in errors):
+        return f"{name} should not be empty"
     # Text is never repeated, because people paste keys in the wrong places.
     wanted = dict.fromkeys(_EXPECTED.get(each["type"], each["msg"].partition(" ")[2]) for each in errors)
     message = f"{name} {' or '.join(wanted).replace(' or should ', ' or ')}"
+    if kind == "string_type" and len(errors) == 1:
+        return f"{message}. Put quotes around a value that starts with {{ or [."
     if isinstance(value, int | float) and not isinstance(value, bool):
         bound = error.get("ctx", {}).get("lt", error.get("ctx", {}).get("le"))
         share = (

@@ -26,6 +26,9 @@ _HINTS = {
     "'\\t'": "YAML allows no tab here. Use spaces.",
     "mapping values are not allowed": "Check the indentation, and put quotes around a value that holds `: `.",
     "unknown escape character": "Put text with backslashes in single quotes.",
+    "'`'": "Remove any Markdown code fence, and put quotes around a value that starts with a backtick.",
+    "expected ',' or": "Between { } or [ ], put quotes around a value that holds any of , ? [ ] { }",
+    "alphabetic or numeric": "Put quotes around a value that starts with * or &.",
     "another document": "Keep one document in the file.",
 }
 
@@ -57,6 +60,9 @@ class YamlFile:
             if error.context_mark and mark and error.context_mark.line != mark.line:
                 problem += f" ({error.context} from line {error.context_mark.line + 1})"
             hint = next((hint for sign, hint in _HINTS.items() if sign in problem), "")
+            if mark and (space := re.search(r"(?:^|[:,-]) *\xa0", text, re.MULTILINE)):
+                line = text.count("\n", 0, space.end()) + 1
+                hint = f"Line {line} has a no-break space, where YAML needs a plain one."
             cause = f"this is not valid YAML: {problem}. {hint}".strip()
             raise BadInput(self.name, mark.line + 1 if mark else None, cause) from None
         except yaml.reader.ReaderError as error:

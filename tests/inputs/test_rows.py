@@ -1,0 +1,284 @@
+import csv
+import io
+import json
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gatekeeper.domain import limits
+from gatekeeper.domain.rows import Case, ToolCall
+from gatekeeper.errors import BadInput
+from gatekeeper.inputs import json_rows
+from gatekeeper.inputs.rows import read_anchors, read_answers, read_cases, read_rows
+from gatekeeper.inputs.tree import Source
+
+
+def file(content, suffix=".jsonl"):
+    if isinstance(content, list):
+        content = "".join(json.dumps(row) + "\n" for row in content)
+    data = content.encode() if isinstance(content, str) else content
+    return Source(f"rows{suffix}", suffix, len(data), lambda: io.BytesIO(data))
+
+
+def answer(**keys):
+    [only] = read_answers(file([{"case_id": "a", "output": "x"} | keys]))
+    return only
+
+
+def refusal(read, *arguments):
+    with pytest.raises(BadInput) as caught:
+        read(*arguments)
+    return str(caught.value)
+
+
+ROWS = [
+    {"case_id": "1", "input": "Größe; 1,\nbitte", "reference": "今天", "segments": {"language": "de"}},
+    {"case_id": "2", "input": "Как?", "reference": ["a", "b"], "segments": {"language": "ru"}},
+]
+LINES = [json.dumps(row, ensure_ascii=False) for row in ROWS]
+HEADER = "case_id,input,reference,segments.language\n"
+BODY = '1,"Größe; 1,\nbitte",今天,de\n2,Как?,"[""a"", ""b""]",ru\n'
+SAVED = {
+    "lines": ("\n".join(LINES), ".jsonl"),
+    "windows": ("\ufeff" + "\r\n".join(LINES) + "\r\n\r\n", ".jsonl"),
+    "old mac": ("\r".join(LINES), ".jsonl"),
+    "joined files": ("\ufeff" + "\n\ufeff".join(LINES), ".jsonl"),
+    "comments": ("# first\n" + "\n  // second\n".join(LINES), ".jsonl"),
+    "array": (json.dumps(ROWS), ".json"),
+    "indented array": (json.dumps(ROWS, indent=2), ".jsonl"),
+    "jq": ("\n".join(json.dumps(row, indent=2) for row in ROWS), ".json"),
+    "no suffix": ("\n".join(LINES), ""),
+    "aliases": ("\n".join(LINES).replace("case_id", "id").replace("reference", "expected_output"), ".jsonl"),
+    "strata": ("\n".join(LINES).replace("segments", "strata").replace("case_id", "caseId"), ".jsonl"),
+    "numeric ids": ("\n".join(LINES).replace('"1"', "1").replace('"2"', "2.0"), ".jsonl"),
+    "csv": (HEADER + BODY, ".csv"),
+    "csv as text": (HEADER + BODY, ".txt"),
+    "spreadsheet": ("\ufeff" + (HEADER + BODY + ",,,\n").replace("\n", "\r\n"), ".csv"),
+    "title": ("Input for May\nExported, by us\n\n" + HEADER + BODY, ".csv"),
+    "header case": ("Case ID,INPUT, Reference ,Segments.Language\n" + BODY, ".csv"),
+    "header twice": (HEADER + BODY + HEADER, ".csv"),
+    "semicolons": (
+        'sep=;\nid;input;reference;segments.language\n1;"Größe; 1,\nbitte";今天;de\n2;Как?;["a", "b"];ru',
+        ".csv",
+    ),
+    "tabs": (HEADER.replace(",", "\t") + '1\t"Größe; 1,\nbitte"\t今天\tde\n2\tКак?\t["a", "b"]\tru', ".tsv"),
+    "data frame": (
+        ",case_id,input,reference,segments\n"
+        "0,1.0,\"Größe; 1,\nbitte\",今天,{'language': 'de'}\n1,2.0,Как?,\"['a', 'b']\",{'language': 'ru'}\n",
+        ".csv",
+    ),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_every_way_to_save_a_file_gives_the_same_cases(form):
+    assert [replace(case, line=None) for case in read_cases(file(*SAVED[form]))] == [Case(**row) for row in ROWS]
+
+
+@pytest.mark.parametrize(("form", "lines"), [("lines", [1, 2]), ("indented array", [2, 10]), ("title", [5, 7])])
+def test_a_row_knows_its_line(form, lines):
+    assert [case.line for case in read_cases(file(*SAVED[form]))] == lines
+
+
+GOOD = '{"case_id": "a", "output": "x"}\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "suffix", "words"),
+    [
+        (GOOD + '{"case_id": "b", "output": "cut of', ".jsonl", "line 2: this is not valid JSON"),
+        (GOOD + '{"case_id": "b", "output": "x", "output": "y"}', ".jsonl", 'duplicate key "output"'),
+        (GOOD + "7", ".jsonl", "line 2: a row should be a JSON object"),
+        (GOOD + GOOD, ".jsonl", "line 2: the case 'a' is also answered on line 1"),
+        ("[" + GOOD + ",", ".json", "never closed"),
+        ("[" + GOOD + ',{"case_id": "b",\n"output": x}]', ".json", "line 3: this is not valid JSON"),
+        (GOOD.encode() + '{"case_id": "ö"}'.encode("cp1252"), ".jsonl", "line 2: this is not UTF-8"),
+        (GOOD.encode("utf-16"), ".jsonl", "Save the file as UTF-8"),
+        (b"PK\x03\x04", ".xlsx", "workbook"),
+        ('{"output": "x"}', ".jsonl", "no `case_id`"),
+        ('{"case_id": "a", "answer": "x"}', ".jsonl", "no `output`. Its keys are: case_id, answer"),
+        ('{"case_id": "a", "output": "x", "Output": "y"}', ".jsonl", "the same key"),
+        ("case_id,output\na,x\nb,one, two\n", ".csv", "line 3: the row has 3 cells, and the header has 2"),
+        ("case_id,input,output\na,q,x\nb,q\n", ".csv", "line 3: the row has 2 cells"),
+        ('case_id,output\na,"open\nb,x\n', ".csv", "line 2: this is not valid CSV"),
+        ("case_id,output,output\na,x,y\n", ".csv", "two columns named `output`"),
+        ("case_id,output,cost\na,x,1\nTotal,,1\n", ".csv", "line 3: this is a row of totals"),
+        ("a,x\nb,y\n", ".csv", "no header"),
+        ('case_id,output,cost\na,x,"1,250"\n', ".csv", "two ways"),
+        ("case_id,output,score.human\na,x,1\n", ".csv", "line 1: unknown key `score.human`. Did you mean `scores`?"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_line_and_cause(content, suffix, words):
+    assert words in refusal(read_answers, file(content, suffix))
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"),
+    [("refrence", "reference"), ("references", "reference"), ("segmets", "segments"), ("eror", "error")],
+)
+def test_a_slip_in_an_optional_key_is_named(slip, meant):
+    assert f"Did you mean `{meant}`" in refusal(lambda: answer(**{slip: "x"}))
+
+
+def test_other_keys_are_metadata():
+    own = {"preference": 1, "reference_id": 2, "score": 35, "scorer": "x", "status": "ok", "id": "run-1"}
+    assert answer(**own, metadata={"refrence": 1}).metadata == own | {"refrence": 1}
+
+
+def test_rows_need_no_input_but_one_under_another_name_is_named():
+    assert read_cases(file([{"case_id": "a"}]))[0].input == ""
+    assert read_anchors(file([{"output": "Он", "label": "pass"}]), "judge")[0].input == ""
+    assert "Rename it to `input`" in refusal(read_cases, file([{"case_id": "a", "question": "Why?"}]))
+
+
+def test_cases_must_exist_and_differ():
+    assert "no cases" in refusal(read_cases, file(HEADER, ".csv"))
+    assert "line 2: the case '7' is also on line 1" in refusal(read_cases, file([{"id": 7}, {"id": " 7"}]))
+
+
+def test_a_table_keeps_text_that_only_looks_like_something_else():
+    cases = read_cases(file('id,input,reference\n1.0,None,"[1, 2]"\n1.1, x ,N/A\n', ".csv"))
+    assert [(each.case_id, each.input, each.reference) for each in cases] == [
+        ("1.0", "None", "[1, 2]"),
+        ("1.1", " x ", "N/A"),
+    ]
+
+
+def test_a_segment_has_one_spelling():
+    spellings = [{"Language": "DE"}, {"language": "de"}, {"language": "de"}, {"language": " de."}]
+    cases = read_cases(file([{"id": i, "segments": each} for i, each in enumerate(spellings)]))
+    assert [case.segments for case in cases] == [{"language": "de"}] * 4
+
+
+@pytest.mark.parametrize(("given", "score"), [(True, 1), ("0,5", 0.5), ("50 %", 0.5), ("PASS", 1), ("no", 0), (0, 0)])
+def test_scores(given, score):
+    assert answer(scores={"human": given}).scores == {"human": score}
+
+
+@pytest.mark.parametrize("given", [5, -0.1, float("nan"), float("inf"), "high", [1], "1_0"])
+def test_an_impossible_score_is_named(given):
+    assert "line 1: `scores.human` should be a number from 0 to 1" in refusal(lambda: answer(scores={"human": given}))
+
+
+def test_numbers_from_a_european_spreadsheet():
+    header = "case_id;output;scores.human;latency_s;cost;input_tokens;repeat;error\n"
+    [row] = read_answers(file(header + "a;x;0,75;1,250;0,02 €;1.200;1;FALSE\n", ".csv"))
+    assert (row.scores, row.latency_s, row.cost, row.input_tokens) == ({"human": 0.75}, 1.25, 0.02, 1200)
+    assert (row.repeat, row.error) == (1, None)
+
+
+def test_a_data_frames_nan_means_nothing_there():
+    nan = float("nan")
+    row = answer(error=nan, reference=nan, latency_s=nan, segments=nan, note=nan)
+    assert (row.error, row.reference, row.latency_s, row.segments, row.metadata) == (*[None] * 4, {"note": None})
+
+
+def test_outputs_are_text_and_a_null_one_is_an_error():
+    assert answer(output={"ö": 1}).output == '{"ö": 1}'
+    assert answer(output="a\ud800\u2028\0😀").output == "a\ufffd\u2028\0😀"
+    assert answer(output=None).error == "the output is null"
+    assert answer(output=None, tool_calls=["search"]).error is None
+    assert answer(error={"code": 500}).error == '{"code": 500}'
+
+
+def test_tool_calls_in_each_form():
+    calls = [
+        {"id": "1", "type": "function", "function": {"name": "a", "arguments": '{"n": 1}'}},
+        {"name": "a", "arguments": {"n": 1}},
+        {"type": "tool_use", "name": "a", "input": {"n": 1}},
+        {"name": "a", "arguments": '{"n": '},
+    ]
+    assert answer(tool_calls=calls).tool_calls == [ToolCall("a", {"n": 1})] * 3 + [ToolCall("a", '{"n": ')]
+    assert "needs a `name`" in refusal(lambda: answer(tool_calls=[{"tool": "a"}]))
+
+
+def test_no_tool_calls_differs_from_no_record_of_them():
+    assert answer().tool_calls is None
+    assert read_answers(file(GOOD + '{"case_id": "b", "tool_calls": ["a"]}'))[0].tool_calls == []
+
+
+@pytest.mark.parametrize(
+    "output",
+    ['"' + "a" * (limits.ANSWER_CHARACTERS + 1) + '"', "[" * 150 + "]" * 150, '{"a":' * 5000 + "1" + "}" * 5000],
+    ids=["long", "deep", "deeper than the parser"],
+)
+@pytest.mark.parametrize("template", ["{}\n{}", "[{},\n{}]"], ids=["lines", "array"])
+def test_an_answer_past_a_limit_fails_its_own_case(output, template):
+    bad, good = read_answers(file(template.format(f'{{"output": {output}, "case_id": "bad"}}', GOOD)))
+    assert (bad.case_id, bad.output, good.error) == ("bad", "", None)
+    assert "limit" in bad.error or "levels deep" in bad.error
+
+
+def test_a_file_or_line_past_a_limit_is_refused(monkeypatch):
+    assert "the limit is" in refusal(read_answers, replace(file(GOOD), size=limits.ROW_FILE_BYTES + 1))
+    monkeypatch.setattr(json_rows, "ROW_CHARACTERS", 20)
+    assert "line 1: the line is past the limit" in refusal(read_answers, file(GOOD))
+    assert len(read_answers(file(f"[{GOOD}]"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "label"),
+    [("judge", each, "pass") for each in ("PASS", " yes", 1, True, "1.0")]
+    + [("judge", each, "fail") for each in ("Fail", "no", 0, False)]
+    + [("pairwise", 1, "1"), ("pairwise", "2", "2"), ("pairwise", "Tie", "tie")],
+)
+def test_labels(kind, given, label):
+    row = {"output": "x", "output_1": "x", "output_2": "y", "label": given}
+    assert read_anchors(file([row]), kind)[0].label == label
+
+
+@pytest.mark.parametrize(("kind", "given"), [("judge", 2), ("judge", ""), ("judge", "tie"), ("pairwise", True)])
+def test_an_unclear_label_is_refused(kind, given):
+    row = {"output": "x", "output_1": "x", "output_2": "y", "label": given}
+    assert "line 1: the label should be" in refusal(read_anchors, file([row]), kind)
+
+
+def test_an_anchor_counts_once_and_cannot_have_two_labels():
+    row = {"input": "q", "output": "x", "label": "pass"}
+    assert len(read_anchors(file([row, row]), "judge")) == 1
+    message = refusal(read_anchors, file([row, row | {"label": "fail"}]), "judge")
+    assert "line 2: this anchor is labelled fail here and pass on line 1" in message
+
+
+def test_peoples_own_labels_and_the_reason_for_a_change():
+    table = "output,label,labels.first,labels.second,relabel_reason\nx,pass,yes,no,The date was right\ny,fail,,0,\n"
+    anchors = read_anchors(file(table, ".csv"), "judge")
+    assert [(each.labels, each.relabel_reason) for each in anchors] == [
+        (("pass", "fail"), "The date was right"),
+        (("fail",), None),
+    ]
+
+
+def test_any_rows_come_under_their_proper_names():
+    rows = read_rows(file("Answer ID;LABEL;Labeller\na;yes;me\n", ".csv"), "labeller")
+    assert list(rows) == [(2, {"answer_id": "a", "label": "yes", "labeller": "me"})]
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\r")), min_size=1), st.sampled_from(",;\t"))
+def test_any_text_survives_each_format(outputs, separator):
+    rows = [{"case_id": f"c{i}", "output": text} for i, text in enumerate(outputs)]
+    table = io.StringIO()
+    csv.writer(table, delimiter=separator).writerows([rows[0].keys(), *(row.values() for row in rows)])
+    for source in (file(rows), file(json.dumps(rows, ensure_ascii=False, indent=1)), file(table.getvalue(), ".csv")):
+        assert [each.output for each in read_answers(source)] == outputs
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["name", "function", "a"]), inner),
+    max_leaves=4,
+)
+KEYS = ["case_id", "input", "output", "reference", "segments", "scores", "scores.a", "repeat", "error", "tool_calls"]
+
+
+@given(st.dictionaries(st.sampled_from([*KEYS, "cost", "latency_s", "metadata"]), VALUES, max_size=2))
+def test_any_value_is_read_or_refused_and_no_score_is_impossible(keys):
+    try:
+        row = answer(**keys)
+    except BadInput:
+        return
+    assert row.case_id and isinstance(row.output, str)
+    assert all(0 <= score <= 1 for score in (row.scores or {}).values())
+    json.dumps([row.input, row.reference, row.metadata, row.cost, row.latency_s], allow_nan=False)
