@@ -1,5 +1,6 @@
 """The report of a check. It shows what the record says, decides nothing, and stays short however large that is."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from gatekeeper.domain.judgement import JudgeUse
@@ -58,17 +59,26 @@ def banner(record: Record) -> doc.Banner:
     if record.verdict is None:
         return doc.Banner("No verdict", "quiet", ["This run stored answers and checked nothing."])
     if record.verdict == "pass":
-        why, then = _why_it_passed(record)
+        passed, then = _why_it_passed(record)
+        why = prose(passed)
     else:
-        why = sentence(record.reasons[0].message) if record.reasons else "The record gives no reason."
+        why = prose(sentence(record.reasons[0].message if record.reasons else "The record gives no reason"))
         then = remedy(record, record.reasons[0]) if record.reasons else ("Run the check again.",)
     title = "Pass: approved after review" if record.approval else TITLES[record.verdict]
-    return doc.Banner(title, TONES[record.verdict], [(doc.Stress("Why:"), " ", why), (doc.Stress("Next:"), " ", *then)])
+    return doc.Banner(
+        title, TONES[record.verdict], [(doc.Stress("Why:"), " ", *why), (doc.Stress("Next:"), " ", *then)]
+    )
 
 
 def sentence(message: str) -> str:
     message = shorten(message.strip(), 600)
     return message if message.endswith((".", "?", "!", "…")) else f"{message}."
+
+
+def prose(message: str) -> tuple[doc.Span, ...]:
+    """A message of ours, in which backticks set off a key or a command."""
+    parts = re.split(r"(?<!`)`([\w-][\w .=-]*)`(?!`)", message)
+    return tuple(doc.Literally(part) if index % 2 else part for index, part in enumerate(parts))
 
 
 def _why_it_passed(record: Record) -> tuple[str, tuple[doc.Span, ...]]:
@@ -95,7 +105,10 @@ def _why_it_passed(record: Record) -> tuple[str, tuple[doc.Span, ...]]:
 
 
 def _other_reasons(record: Record) -> Iterator[doc.Block]:
+    # One hurt segment stands for all of them here, since they have a table.
+    segment = next((reason for reason in record.reasons if reason.code == "segment_regression"), None)
     reasons = record.reasons if record.verdict == "pass" else record.reasons[1:]
+    reasons = [reason for reason in reasons if reason.code != "segment_regression" or reason is segment]
     if not reasons:
         return
     advised = {reason.code for reason in record.reasons[:1]}
@@ -103,7 +116,7 @@ def _other_reasons(record: Record) -> Iterator[doc.Block]:
     for reason in reasons[:MOST_REASONS]:
         advice = () if reason.code in advised or record.verdict == "pass" else (" ", *remedy(record, reason))
         advised.add(reason.code)
-        items.append((check_criteria.status(reason.verdict), " · ", sentence(reason.message), *advice))
+        items.append((check_criteria.status(reason.verdict), " · ", *prose(sentence(reason.message)), *advice))
     yield doc.Heading("What was reviewed" if record.approval else "Also found")
     yield doc.Bullets(items, len(reasons) - len(items))
 
@@ -114,7 +127,9 @@ def _steps(record: Record) -> Iterator[doc.Block]:
         failed: doc.Tone = "judge" if step.name in ("judge", "stability") else "bad"
         tones: dict[str, doc.Tone] = {"ok": "good", "failed": failed, "doubt": "doubt", "skipped": "quiet"}
         if record.kind != "anchors" or step.status != "skipped":
-            rows.append([_STEPS[step.name], doc.Status(step.status, tones[step.status]), shorten(step.summary, 400)])
+            rows.append(
+                [_STEPS[step.name], doc.Status(step.status, tones[step.status]), prose(shorten(step.summary, 400))]
+            )
     if rows:
         yield doc.Heading("Steps")
         yield doc.Table(["Step", "Result", "Finding"], rows)
@@ -156,7 +171,7 @@ def _growth(record: Record) -> Iterator[doc.Block]:
 def _listed(heading: str, items: Sequence[str]) -> Iterator[doc.Block]:
     if items:
         yield doc.Heading(heading)
-        yield doc.Bullets([sentence(item) for item in items[:MOST_ROWS]], max(0, len(items) - MOST_ROWS))
+        yield doc.Bullets([prose(sentence(item)) for item in items[:MOST_ROWS]], max(0, len(items) - MOST_ROWS))
 
 
 def _facts(record: Record) -> Iterator[tuple[str, doc.Text]]:

@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 from gatekeeper.domain.record import CaseView, CriterionResult, Record, Verdict
 from gatekeeper.domain.text import count, shorten
 from gatekeeper.reports import document as doc
-from gatekeeper.reports.figures import number, p_value, percent, points
+from gatekeeper.reports.figures import number, percent, points
 
 TONES: dict[Verdict, doc.Tone] = {"pass": "good", "block": "bad", "investigate-judge": "judge", "review": "doubt"}
 MOST_ROWS = 30
 MOST_SEGMENTS = 15
-LONGEST_PASSAGE = 1_200
-MOST_PASSAGE_LINES = 16
 
 
 def status(verdict: Verdict | None) -> doc.Status:
@@ -153,13 +151,12 @@ def segments(record: Record) -> Iterator[doc.Block]:
             f"{segment.wins:,}",
             f"{segment.losses:,}",
             f"{segment.n:,}",
-            p_value(segment.p),
         ]
         for name, segment in hurt[:MOST_SEGMENTS]
     ]
     yield doc.Heading("Hurt segments")
-    headers = ["Segment", "Criterion", "Verdict", "Points", "Better", "Worse", "Cases", "p"]
-    yield doc.Table(headers, rows, frozenset(range(3, 8)), len(hurt) - len(rows))
+    headers = ["Segment", "Criterion", "Verdict", "Points", "Better", "Worse", "Cases"]
+    yield doc.Table(headers, rows, frozenset(range(3, 7)), len(hurt) - len(rows))
 
 
 def cases(record: Record, most: int) -> Iterator[doc.Block]:
@@ -194,10 +191,11 @@ def _card(result: CriterionResult, case: CaseView) -> doc.Card:
         (_side("Candidate", result, case.candidate), case.candidate_output),
         ("Judge's reason" if judged else "Why", case.reason or None),
     ]
-    return doc.Card(
-        (doc.Literally(shorten(case.case_id, 100)), f" {what} “{result.name}”"),
-        [(label, _clip(text)) for label, text in passages if text is not None],
-    )
+    shown = [(label, text if text.strip() else "(empty)") for label, text in passages if text is not None]
+    first = sum(text is not None for _, text in passages[:2])
+    both = case.baseline_output is not None and case.candidate_output is not None
+    title = (doc.Literally(shorten(case.case_id, 100)), f" {what} “{result.name}”")
+    return doc.Card(title, shown, (first, first + 1) if both else None)
 
 
 def _side(name: str, result: CriterionResult, score: float | None) -> str:
@@ -205,11 +203,3 @@ def _side(name: str, result: CriterionResult, score: float | None) -> str:
         return name
     worded = {0.0: "fail", 1.0: "pass"} if result.type in ("judge", "match") else {}
     return f"{name} ({worded.get(score) or percent(score, 0)})"
-
-
-def _clip(text: str) -> str:
-    lines = shorten(text, LONGEST_PASSAGE).split("\n")
-    if len(lines) > MOST_PASSAGE_LINES:
-        # The tail runs on in one line, since the difference between two answers may lie there.
-        lines[MOST_PASSAGE_LINES - 1 :] = [" ".join(line.strip() for line in lines[MOST_PASSAGE_LINES - 1 :])]
-    return "\n".join(lines) if text.strip() else "(empty)"

@@ -75,10 +75,12 @@ class Table:
 
 @dataclass(frozen=True)
 class Card:
-    """One case in full: labelled passages of users' text."""
+    """One case: labelled passages of users' text. Text and Markdown show excerpts, and most of the last passage."""
 
     title: Text
     passages: Sequence[tuple[str, str]]
+    compared: tuple[int, int] | None = None
+    """The two passages whose differences matter."""
 
 
 @dataclass(frozen=True)

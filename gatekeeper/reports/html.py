@@ -8,6 +8,7 @@ from typing import assert_never
 from gatekeeper.reports import charts, html_charts
 from gatekeeper.reports import document as doc
 from gatekeeper.reports.html_text import inline, mark, passage
+from gatekeeper.reports.passages import marked
 
 _LOGO = (
     '<svg viewBox="0 0 20 20" aria-hidden="true"><path d="M3 18V9a7 7 0 0 1 14 0v9M7.7 18V6M12.3 18V6M3 12h14"/></svg>'
@@ -62,8 +63,8 @@ def _block(block: doc.Block) -> str:
             return _table(block) + _more(block.omitted)
         case doc.Card():
             passages = "".join(
-                f'<div><dt>{inline(label)}</dt><dd dir="auto">{passage(text)}</dd></div>'
-                for label, text in block.passages
+                f'<div><dt>{inline(label)}</dt><dd dir="auto">{passage(pieces)}</dd></div>'
+                for (label, _), pieces in zip(block.passages, marked(block), strict=True)
             )
             return f'<article class="panel"><h3>{inline(block.title)}</h3><dl>{passages}</dl></article>'
         case doc.Facts():

@@ -4,6 +4,7 @@ from html import escape
 
 from gatekeeper.reports import harmless
 from gatekeeper.reports.document import Literally, Status, Stress, Text, Tone, spans, words
+from gatekeeper.reports.passages import Marked
 
 _MARKS: dict[Tone, str] = {
     "good": "M3.5 8.5l3 3 6-7",
@@ -18,8 +19,9 @@ def mark(tone: Tone) -> str:
     return f'<svg class="mark" viewBox="0 0 16 16" aria-hidden="true"><path d="{_MARKS[tone]}"/></svg>'
 
 
-def passage(text: str) -> str:
-    return harmless.without_commands(escape(harmless.passage(text)))
+def passage(pieces: Marked) -> str:
+    shown = [(escape(harmless.passage(text)), differs) for text, differs in pieces if text]
+    return harmless.without_commands("".join(f"<mark>{text}</mark>" if differs else text for text, differs in shown))
 
 
 def inline(text: Text) -> str:

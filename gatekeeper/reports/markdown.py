@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import assert_never
 
 from gatekeeper.domain.text import count, shorten
-from gatekeeper.reports import charts, harmless
+from gatekeeper.reports import charts, harmless, passages
 from gatekeeper.reports import document as doc
 from gatekeeper.reports.markdown_text import MARKS, cell, code, inline, paragraph
 
@@ -81,7 +81,7 @@ def _part(block: doc.Block) -> _Part:
         case doc.Table():
             return _table(block)
         case doc.Card():
-            rows = [f"| {cell(doc.Stress(label))} | {_passage(text)} |" for label, text in block.passages]
+            rows = [f"| {cell(doc.Stress(label))} | {_passage(text)} |" for label, text in passages.excerpts(block)]
             return _Part(block, "\n".join([f"| | {cell(block.title)} |\n|:--|:--|", *rows]))
         case doc.Facts():
             lines = [inline((doc.Stress(f"{label}:"), " ", *doc.spans(text))) for label, text in block.items]

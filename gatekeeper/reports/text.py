@@ -8,7 +8,7 @@ from unicodedata import east_asian_width
 
 from tabulate import tabulate
 
-from gatekeeper.reports import charts, harmless
+from gatekeeper.reports import charts, harmless, passages
 from gatekeeper.reports import document as doc
 from gatekeeper.reports.document import Text, Tone
 
@@ -102,7 +102,7 @@ class _Page:
             case doc.Table():
                 return self.table(block)
             case doc.Card():
-                rows = [(label, harmless.passage(text).split("\n")) for label, text in block.passages]
+                rows = [(label, harmless.passage(text).split("\n")) for label, text in passages.excerpts(block)]
                 return self.wrap(block.title, self.width, "bold") + self.labelled("  ", rows)
             case doc.Facts():
                 return self.labelled("", [(label, [text]) for label, text in block.items])

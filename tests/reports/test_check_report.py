@@ -1,3 +1,4 @@
+import re
 from typing import get_args
 
 import pytest
@@ -79,3 +80,14 @@ def test_a_real_pass_fits_a_screen(workspace):
     lines = workspace.run("check").out.splitlines()
     assert lines[:2] == ["✓ Pass", "  Why: A drop of 10.0 points or more in “quality” is ruled out."]
     assert len(lines) < 40
+
+
+def test_long_answers_are_shown_where_they_differ():
+    start = " ".join(f"word{i}" for i in range(120))
+    case = CaseView("q7", "regressed", "in", None, f"{start} 30 days.", f"{start} 14 days.", 1, 0, "why")
+    document = check_document(Record(verdict="block", criteria=[criterion(cases=[case])]))
+    for form in "text", "markdown":
+        shown = " ".join(render(document, form).split())
+        assert "word119 30 days" in shown and "word119 14 days" in shown and "word50" not in shown
+    page = render(document, "html")
+    assert re.findall("<mark>(.*?)</mark>", page) == ["30 ", "14 "] and "word50" in page

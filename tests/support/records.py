@@ -57,7 +57,7 @@ def every_block(text):
         doc.Table(
             [text, text, "n"], [[text, doc.Literally(text), "1"], [mixed, doc.Stress(text), "2"]], frozenset({2})
         ),
-        doc.Card(mixed, [(text, text), ("Input", text)]),
+        doc.Card(mixed, [(text, text), ("Input", text)], (0, 1)),
         doc.Intervals([doc.Interval(text, -0.1, -0.2, 0.02, 0.1, "bad")]),
         doc.Intervals([doc.Interval(text, 0.7, 0.6, 0.8)], "level"),
         doc.Plot("lines", text, text, series),
