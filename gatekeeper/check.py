@@ -65,6 +65,10 @@ def free_evidence(setup: Setup, suite: Suite, request: CheckRequest) -> Evidence
         return evidence
     # Before any contract's own Python runs, which could change the files.
     evidence.changes = setup.trust.changes(suite.cases) if setup.trust else []
+    if gate.judged and (project.folder / "reviews").is_dir():
+        from gatekeeper.workflows.audit import attach_labels
+
+        attach_labels(project, suite.pairs, evidence.criteria)
     rows = [(pair.case, pair.candidate) for pair in suite.pairs]
     evidence.contracts = check_contracts(gate.contracts, project.folder, rows)
     mask = Mask(gate.privacy)

@@ -10,6 +10,7 @@ from gatekeeper.stats.rates import SLACK, quantile
 
 Finding = tuple[ReasonCode, Verdict, str]
 
+HACKING_NOTE = "Possible grader hacking: "
 RISE_ALPHA = 0.10
 """A rise with less evidence than this raises no suspicion of grader hacking."""
 
@@ -24,6 +25,10 @@ def criterion_reasons(item: CriterionEvidence, result: CriterionResult, notes: l
         if item.tally:
             findings += _comparison(item, item.tally, result, notes) + _segments(result)
             findings += _hacking(item, item.tally, notes)
+        if item.audit:
+            from gatekeeper.decision.audit import with_labels
+
+            findings = with_labels(item, result, findings, notes)
         findings += _required(item)
         if item.over_budget:
             scored = f"{result.scored:,} of {count(result.n, 'case')}"
@@ -98,5 +103,5 @@ def _hacking(item: CriterionEvidence, tally: Tally, notes: list[str]) -> list[Fi
     message = f"{item.criterion.name} rose while {item.judge.dressed_up}, so the judge may be rewarding form"
     if item.tier.judge.audit_hacking:
         return [("grader_hacking", "review", message)]
-    notes.append(f"Possible grader hacking: {message}. To audit it blind, run gatekeeper label --review.")
+    notes.append(f"{HACKING_NOTE}{message}. To audit it blind, run gatekeeper label --review.")
     return []

@@ -1,6 +1,7 @@
 """Everything that a verdict rests on."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from gatekeeper.decision.tally import Tally
 from gatekeeper.domain.calibration import JudgeQuality
@@ -8,6 +9,9 @@ from gatekeeper.domain.gate import Criterion
 from gatekeeper.domain.policy import Tier
 from gatekeeper.domain.record import AnchorResult, Approval, CaseScore, ContractResult
 from gatekeeper.domain.rows import Pair
+
+if TYPE_CHECKING:
+    from gatekeeper.domain.labels import Audit
 
 MOST_MISSING = 0.10
 """Past this share of missing verdicts, the fault is the judge's."""
@@ -41,6 +45,7 @@ class CriterionEvidence:
     required: dict[str, CaseScore] = field(default_factory=dict)
     """The scores of the cases that must pass."""
     over_budget: bool = False
+    audit: "Audit | None" = None
 
     @property
     def full_marks(self) -> float:

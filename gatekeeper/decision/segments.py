@@ -28,11 +28,11 @@ def examine_segments(criteria: list[CriterionEvidence]) -> dict[str, list[Segmen
 
     def examine(name: str, sample: Sample, tolerance: float, block_alpha: float) -> SegmentResult:
         def hurt(view: Differences, at: float) -> bool:
-            return sample.complete and view.mean <= -tolerance + SLACK and _p(view) <= at
+            return sample.complete and view.mean <= -tolerance + SLACK and sign_test(view) <= at
 
         blocks = hurt(sample.best, level(block_alpha, True))
         view = sample.best if blocks else sample.worst
-        result = SegmentResult(name, sample.n, view.wins, view.losses, view.mean, _p(view))
+        result = SegmentResult(name, sample.n, view.wins, view.losses, view.mean, sign_test(view))
         result.flag = "block" if blocks else "review" if hurt(view, level(REVIEW_LEVEL, False)) else None
         return result
 
@@ -49,5 +49,5 @@ def examine_segments(criteria: list[CriterionEvidence]) -> dict[str, list[Segmen
     }
 
 
-def _p(view: Differences) -> float:
+def sign_test(view: Differences) -> float:
     return binomial_cdf(view.wins, view.wins + view.losses)

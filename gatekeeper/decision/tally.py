@@ -49,7 +49,7 @@ class Sample:
 
 
 class Tally:
-    """Offer it every case in order, with `add` where it `wants` the case and `skip` where it does not.
+    """Offer it every case in order. A case that it no longer `wants` needs no score.
 
     After an early pass or review, it wants only the cases of the critical segments that are still open. Those count for
     their segments alone, because the overall estimate must rest on an unbroken prefix.
@@ -85,10 +85,10 @@ class Tally:
     def wants(self, case: Case) -> bool:
         return self.early is None or any(self._open_segments(case))
 
-    def skip(self) -> None:
-        self._broken = True
-
-    def add(self, case: Case, score: CaseScore) -> None:
+    def offer(self, case: Case, score: CaseScore | None) -> None:
+        if score is None or not self.wants(case):
+            self._broken = True
+            return
         self.scores.append(score)
         for segment, sample in self._open_segments(case) if self._open else ():
             sample.add(score)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
+from itertools import accumulate
 from typing import Any, TypeVar, cast
 
 from pydantic import Field, field_validator
@@ -22,7 +23,7 @@ _named_keys: set[str] = set()
 
 READY_PATTERNS = {
     "email": r"(?<![\w.%+-])[\w.%+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}",
-    "card": r"(?<![\w.])\d(?:[ -]?\d){12,18}(?!\w)",
+    "card": r"(?<!\d)\d{4,}+(?:[ \u00a0-]\d{3,}+)*+",
     "phone": r"(?<![\w.+-])(?:\+\d{1,3}(?:[ ./-]{0,2}\(?\d\)?){7,12}|(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
     r"|\(?0\d{1,4}\)?[ /-]{1,3}\d{3}(?:[ -]?\d){3,6}|0\d(?:[ .]\d\d){4})(?!\w)",
 }
@@ -128,10 +129,12 @@ def _masker(text: str) -> Callable[[str], str]:
 
 
 def _mask_card(found: re.Match[str]) -> str:
-    """Luhn's check tells a card from an order number. Digits that follow a card, such as its expiry, go with it."""
-    digits = [int(character) for character in found[0] if character.isdigit()]
-    for length in {len(digits), 15, 16}:
-        backwards = digits[:length][::-1]
-        if (sum(backwards[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in backwards[1::2])) % 10 == 0:
-            return MASK_MARK
+    """Luhn's check tells a card from an order number. A card can stand between other numbers, which go with it."""
+    groups = re.findall(r"\d+", found[0])
+    for start in range(len(groups)):
+        for number in accumulate(groups[start : start + 5]):
+            if 13 <= len(number) <= 19:
+                digits = [int(digit) for digit in reversed(number)]
+                if (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0:
+                    return MASK_MARK
     return found[0]

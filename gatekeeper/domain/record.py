@@ -135,6 +135,24 @@ class JudgeResult:
 
 
 @dataclass(slots=True)
+class LabelResult:
+    """People's blind labels on a random sample of the suite, or of one segment."""
+
+    segment: str | None
+    outcome: Literal["pass", "block", "review"]
+    cases: int
+    labelled: int
+    """Identical answers need no label."""
+    missing: int
+    """Cases with no label or an even split, which count at their worst for the outcome."""
+    people: list[str]
+    difference: float
+    lower: float
+    upper: float
+    pass_bound: float
+
+
+@dataclass(slots=True)
 class CriterionResult:
     """When scores are missing, the figures count them at their worst for the verdict that was given."""
 
@@ -174,6 +192,8 @@ class CriterionResult:
     """Critical segments, worst first."""
     cases: list[CaseView] = field(default_factory=list)
     judge: JudgeResult | None = None
+    labels: list[LabelResult] = field(default_factory=list)
+    """Those that had a say in the verdict. All other figures are the judge's."""
 
 
 @dataclass(slots=True)

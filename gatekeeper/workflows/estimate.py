@@ -109,10 +109,7 @@ def _power(
         ):
             if tally.done:
                 break
-            if tally.wants(pair.case):
-                tally.add(pair.case, score)
-            else:
-                tally.skip()
+            tally.offer(pair.case, score)
         used, passes = used + len(tally.scores), passes + (tally.outcome == "pass")
     drop = detectable_drop(len(pairs), result.discordance, tally.limits)
     result.detectable_drop = drop / factor if drop and drop <= factor else None

@@ -149,12 +149,10 @@ class Hearing:
         while not (tally.done or item.over_budget):
             # Settling comes before asking, so that a prefix that the cache can decide costs no call.
             if waiting and not tally.wants(waiting[0][0].case):
-                waiting.popleft()
-                tally.skip()
+                tally.offer(waiting.popleft()[0].case, None)
             elif waiting and all(reply.done() for _, reply in waiting[0][1]):
                 pair, replies = waiting.popleft()
-                if score := self._settle(pair, replies):
-                    tally.add(pair.case, score)
+                tally.offer(pair.case, self._settle(pair, replies))
                 self._progress.advance()
             elif upcoming and judge.has_room and len(waiting) < LOOKAHEAD * judge.grader.window:
                 pair = upcoming.popleft()

@@ -34,7 +34,7 @@ def score_computed(project: Project, suite: Suite, item: CriterionEvidence) -> N
     scorer, named = item.criterion.prepare(project.gate.locale), set(item.tier.must_pass)
     item.tally = tally = new_tally(project, item, suite.paired, exhaustive=True)
     for pair in suite.paired:
-        tally.add(pair.case, score_pair(scorer, pair))
+        tally.offer(pair.case, score_pair(scorer, pair))
     item.required = {pair.case.case_id: score_pair(scorer, pair) for pair in suite.pairs if pair.case.case_id in named}
 
 
