@@ -66,7 +66,10 @@ def _drawing(chart: Intervals, row: Interval, axis: Axis, width: int) -> str:
     if chart.axis == "change":
         cells[column(0)] = "┼" if cells[column(0)] == "─" else "│"
     if row.margin is not None:
-        cells[column(-row.margin)] = "╫" if cells[column(-row.margin)] == "─" else "║"
+        edge = column(-row.margin)
+        if edge == column(row.estimate):  # The dot would hide the margin, and which side of it the dot is on.
+            edge = min(edge + 1, width - 1) if row.estimate < -row.margin else max(edge - 1, 0)
+        cells[edge] = "╫" if cells[edge] == "─" else "║"
     cells[column(row.estimate)] = "●"
     return "".join(cells)
 

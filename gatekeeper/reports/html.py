@@ -62,11 +62,7 @@ def _block(block: doc.Block) -> str:
         case doc.Table():
             return _table(block) + _more(block.omitted)
         case doc.Card():
-            passages = "".join(
-                f'<div><dt>{inline(label)}</dt><dd dir="auto">{passage(pieces)}</dd></div>'
-                for (label, _), pieces in zip(block.passages, marked(block), strict=True)
-            )
-            return f'<article class="panel"><h3>{inline(block.title)}</h3><dl>{passages}</dl></article>'
+            return _card(block)
         case doc.Facts():
             facts = "".join(
                 f"<div><dt>{inline(label)}</dt><dd>{inline(text)}</dd></div>" for label, text in block.items
@@ -100,3 +96,12 @@ def _table(table: doc.Table) -> str:
     kind = "prose" if not table.numeric and len(table.headers) <= 3 else "figures"
     body = f"<thead><tr>{head}</tr></thead><tbody>{rows}</tbody>"
     return f'<div class="panel scroll"><table class="{kind}">{body}</table></div>'
+
+
+def _card(card: doc.Card) -> str:
+    rows = []
+    for (label, text), pieces in zip(card.passages, marked(card), strict=True):
+        laid_out = text.startswith(("{", "[{")) or "   " in text
+        shown = f'<dd class="{"fixed" if laid_out else ""}" dir="auto">{passage(pieces)}</dd>'
+        rows.append(f"<div><dt>{inline(label)}</dt>{shown}</div>")
+    return f'<article class="panel"><h3>{inline(card.title)}</h3><dl>{"".join(rows)}</dl></article>'

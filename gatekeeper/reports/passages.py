@@ -20,7 +20,7 @@ _TOKEN = re.compile(r"\w+\s*|\W\s*")
 
 
 def excerpts(card: Card) -> list[tuple[str, str]]:
-    """For formats that cannot scroll. Compared answers, and passages that start as they do, open near the difference."""
+    """For formats that cannot scroll. Passages that start like the compared answers open near the difference."""
     texts = [text for _, text in card.passages]
     shared = ""
     if card.compared and texts[card.compared[0]] != texts[card.compared[1]]:

@@ -53,7 +53,7 @@ def remedy(record: Record, reason: Reason) -> tuple[Span, ...]:
         case "segment_regression" if reason.verdict == "review":
             return ("Have a person look at the segment's cases with ", review, ", or add cases to that segment.")
         case "segment_regression":
-            return ("Fix the product for the hurt segment, which a good average does not make up for.",)
+            return ("Read the worst cases in this report, then fix the product for that segment.",)
         case "inconclusive":
             more = next((each.more_cases for each in record.criteria if each.name == reason.criterion), None)
             add = f", or add about {count(more, 'case')}." if more else "."

@@ -91,3 +91,8 @@ def test_a_report_in_a_file_is_plain(tmp_path, monkeypatch, capsys):
     file = tmp_path / "new" / "report.txt"
     output.show("text", None, lambda: doc.Document("Title"), file)
     assert file.read_text() == "Title\n" and capsys.readouterr() == ("", f"Wrote {file}\n")
+
+
+@pytest.mark.parametrize(("estimate", "drawn"), [(-0.1001, "●╫"), (-0.0999, "╫●")])
+def test_an_estimate_at_the_margin_does_not_hide_it(estimate, drawn):
+    assert drawn in text.render(doc.Document("T", [doc.Intervals([doc.Interval("a", estimate, -0.2, 0, 0.1)])]))
