@@ -1,6 +1,7 @@
 """The page of `gatekeeper report`. It stays short however many cases, fields and segments there are."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from gatekeeper.domain.comparison import CEILING, CONFIDENCE, Column, Comparison, Diff, Level, Measured
 from gatekeeper.domain.text import count, shorten
@@ -35,11 +36,9 @@ def comparison_document(comparison: Comparison) -> doc.Document:
 def _verdicts(comparison: Comparison) -> Iterator[doc.Block]:
     checks = comparison.checks
     if len(checks) == 1 and {column.run for column in comparison.columns} == {checks[0].id}:
-        # The check's own page, as far as the steps. What follows there is shown more fully here.
-        for block in check_document(checks[0]).blocks:
-            yield block
-            if isinstance(block, doc.Table):
-                return
+        # The check's own page, but for its cases and its small print, which this page has in its own way.
+        brief = replace(checks[0], criteria=[replace(criterion, cases=[]) for criterion in checks[0].criteria])
+        yield from (block for block in check_document(brief).blocks if not isinstance(block, doc.Facts))
     elif checks:
         rows: list[list[doc.Text]] = [
             [doc.Literally(check.id), doc.Status(check.verdict or "", top.tone), top.lines[0]]
@@ -62,8 +61,7 @@ def _metrics(comparison: Comparison) -> Iterator[doc.Block]:
     rows: list[list[doc.Text]] = [["cases", *(f"{column.n:,}" for column in columns)]]
     for name in columns[0].metrics:
         levels = [column.metrics[name] for column in columns]
-        if name == comparison.metric or any(level.n for level in levels):
-            rows.append([doc.Stress(name) if name == comparison.metric else name, *map(_level, levels)])
+        rows.append([doc.Stress(name) if name == comparison.metric else name, *map(_level, levels)])
     rows.append(["median latency", *(_measured(column.latency, figures.seconds) for column in columns)])
     rows.append([f"cost of {PER:,} answers", *(_measured(column.cost, _per_thousand) for column in columns)])
     if any(column.errors for column in columns):
@@ -71,7 +69,7 @@ def _metrics(comparison: Comparison) -> Iterator[doc.Block]:
     yield doc.Heading("Metrics")
     yield doc.Table(["", *(column.label for column in columns)], rows, numeric_after(1, len(columns)))
     unscored = [
-        f"{column.label} has no score for {count(cases, 'case')}: {shorten(cause, 200)}"
+        f"{column.label} lacks a score for {count(cases, 'case')}: {shorten(cause, 200)}"
         for column in columns
         for cause, cases in column.missing_causes.items()
     ]
@@ -124,14 +122,16 @@ def _changes(diff: Diff) -> Iterator[doc.Block]:
         for change in diff.changes
     ]
     if rows:
-        yield doc.Heading(f"Change from {diff.before} to {diff.after}")
+        yield doc.Heading(f"Each metric from {diff.before} to {diff.after}")
         yield doc.Intervals(rows)
 
 
 def _cost(comparison: Comparison) -> Iterator[doc.Block]:
-    price = comparison.review_cost
+    price, priced = comparison.review_cost, any(column.cost for column in comparison.columns)
     series = [
-        doc.Series(column.label, [(column.full_cost * PER, mean)])
+        doc.Series(
+            column.label + (", checking only" if priced and not column.cost else ""), [(column.full_cost * PER, mean)]
+        )
         for column in comparison.columns
         if column.full_cost is not None and (mean := column.metrics[comparison.metric].mean) is not None
     ]

@@ -34,6 +34,7 @@ def explain(answer, **settings):
         ({"items": [BOLT, NUT]}, 4 / 5, 'items lacks the row "Pin"'),
         ({"items": [BOLT, NUT, PIN, PIN]}, 4 / 5, 'items has the extra row "Pin"'),
         ({"items": [BOLT, NUT, PIN | {"amount": 8}]}, 4 / 5, 'items["Pin"].amount is 8, not 3'),
+        ({"items": [BOLT, NUT, PIN | {"name": "Pln"}]}, 4 / 5, 'items has "Pln", not "Pin"'),
     ],
 )
 def test_accuracy_and_its_explanation(change, accuracy, why):

@@ -42,7 +42,7 @@ def test_the_true_values_hold_every_contract_and_get_full_marks(example):
 def test_the_careful_fix_passes_and_the_eager_one_blocks(example):
     assert example.check().verdict == "pass"
     blocked = example.check("-c", "eager.yaml")
-    assert (blocked.verdict, blocked.codes[0]) == ("block", "regression")
+    assert blocked.verdict == "block" and set(blocked.codes) == {"regression", "segment_regression"}
 
 
 @pytest.mark.browser

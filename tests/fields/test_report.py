@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support.endpoint import Says
 from support.workspace import answers
 
 MATCH = [{"name": "exact", "type": "match"}]
@@ -142,10 +143,10 @@ def test_a_gate_of_contracts_alone_has_a_report(workspace):
 def test_judged_scores_come_from_the_check_and_only_under_its_rubric(workspace, endpoint, kind, means):
     workspace.judged(endpoint, [True] * 40, [False] * 10 + [True] * 30, kind)
     workspace.check("--exhaustive")
-    calls = len(endpoint.calls)
+    calls = endpoint.calls
     found = report(workspace)
     assert [column["metrics"]["correct"]["mean"] for column in found["columns"]] == means
-    assert len(found["diffs"][0]["regressions"]) == 10 and len(endpoint.calls) == calls
+    assert len(found["diffs"][0]["regressions"]) == 10 and endpoint.calls == calls
     workspace.gate(criteria=[workspace.settings["criteria"][0] | {"rubric": "It is polite."}])
     assert [column["metrics"]["correct"]["n"] for column in report(workspace)["columns"]] == [0, 0]
 
@@ -200,3 +201,39 @@ def test_many_segments_make_a_short_report(workspace):
     segments = [{"user": f"u{i}", "day": f"d{i % 50}"} for i in range(600)]
     names = files(workspace, MATCH, a=marked([True] * 600, segments))
     assert len(workspace.run("report", *names).out.splitlines()) in range(60, 130)
+
+
+def test_a_broad_mask_and_a_suite_without_rows(workspace):
+    names = files(workspace, FIELDS, a=objects({"n": 1}, [{"n": 1}]), b=objects({"n": 1}, [{"n": 2, "k7": 1}]))
+    assert not [name for name in report(workspace, *names)["columns"][0]["metrics"] if "F1" in name]
+    workspace.gate(privacy={"mask": [r"\d+"]})
+    text = flat(workspace.run("report", *names, "--metric", "row F1 by name"))
+    assert "no list of rows" in text and "k7" not in text
+
+
+def test_a_schema_for_one_segment_counts_only_its_cases(workspace):
+    rows = objects(None, [{}, [], []])
+    workspace.write("a.jsonl", [row | {"segments": {"kind": kind}} for row, kind in zip(rows, "xxy", strict=True)])
+    workspace.write("s.json", {"type": "object"})
+    workspace.gate(contracts=[{"name": "s", "type": "json_schema", "schema": "s.json", "when": {"kind": "x"}}])
+    valid = report(workspace, "a.jsonl", "a.jsonl")["columns"][1]["metrics"]["schema-valid"]
+    assert (valid["n"], valid["mean"]) == (2, 0.5)
+
+
+def test_runs_of_two_models_stand_side_by_side(workspace, endpoint):
+    workspace.write("cases.jsonl", [{"case_id": i, "input": f"q{i}", "reference": "yes"} for i in range(3)])
+    endpoint.script = lambda request: Says("yes")
+    for model in ("small", "large"):
+        workspace.gate(cases="cases.jsonl", criteria=MATCH, candidate={"base_url": endpoint.url, "model": model})
+        assert workspace.run("run").code == 0
+    found = report(workspace, "previous", "latest")
+    assert [(column["label"], column["latency"]["n"]) for column in found["columns"]] == [("small", 3), ("large", 3)]
+    assert found["checks"] == []
+
+
+def test_stored_scores_that_are_absent_are_counted_and_explained(workspace):
+    rows = answers("new", [True] * 3)
+    rows[0]["scores"], rows[1]["scores"] = {"quality": 0.25}, {"quality": 0.75}
+    (column,) = report(workspace, *files(workspace, [{"name": "quality", "type": "score"}], a=rows))["columns"]
+    assert [column["metrics"]["quality"][key] for key in ("n", "missing", "mean")] == [2, 1, 0.5]
+    assert list(column["missing_causes"].values()) == [1]

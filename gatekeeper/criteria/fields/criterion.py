@@ -15,6 +15,8 @@ from gatekeeper.domain.json_text import BrokenJson, answer_object
 from gatekeeper.domain.rows import Answer, Case, Missing
 from gatekeeper.errors import CannotCheck
 
+NO_ROWS = Missing("the reference has no list of rows; write [] where none are expected")
+
 
 class Fields(ComputedCriterion):
     type: Literal["fields"] = "fields"
@@ -43,7 +45,7 @@ class Fields(ComputedCriterion):
             return marks
         # Full marks here would let a gate on rows pass a suite that has none.
         if self.metric.endswith("_f1") and not marks.expects_rows:
-            return Missing("the reference has no list of rows; write [] where none are expected")
+            return NO_ROWS
         return marks.score(self.metric, self.mode)
 
     def mark(self, case: Case, answer: Answer, locale: str | None) -> Marks | Missing:

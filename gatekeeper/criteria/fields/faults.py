@@ -33,26 +33,38 @@ def summarise(found: list[str]) -> str:
 
 
 def _row_faults(path: str, rows: RowMatch, key: Key, metric: Metric) -> Iterator[str]:
+    def but_for_name(row: Any) -> Hashable:
+        rest = isinstance(row, dict) and {column: value for column, value in row.items() if column != rows.name}
+        return key(rest or row)
+
     lost, extra = unmatched(rows.lost, rows.extra, key)
-    by_name: dict[Hashable, deque[Any]] = defaultdict(deque)
-    for row in extra:
-        by_name[key(rows.name_of(row))].append(row)
-    for row in lost:
-        name = rows.name_of(row)
-        if not (partners := by_name.get(key(name))):
-            yield f"{path} lacks the row {_quote(name)}"
-            continue
-        partner = partners.popleft()
-        if metric == "name_f1":
-            continue
+    named, lost, extra = _pair(lost, extra, lambda row: key(rows.name_of(row)))
+    misnamed, lost, extra = _pair(lost, extra, but_for_name)
+    for row, partner in named if metric != "name_f1" else ():
+        place = f"{path}[{_quote(rows.name_of(row))}]"
         if isinstance(row, dict) and isinstance(partner, dict):
-            for column in row | partner:
-                if key(row.get(column)) != key(partner.get(column)):
-                    yield _fault(f"{path}[{_quote(name)}].{column}", row.get(column), partner.get(column))
+            differing = (column for column in row | partner if key(row.get(column)) != key(partner.get(column)))
+            yield from (_fault(f"{place}.{column}", row.get(column), partner.get(column)) for column in differing)
         else:
-            yield _fault(f"{path}[{_quote(name)}]", row, partner)
-    for partners in by_name.values():
-        yield from (f"{path} has the extra row {_quote(rows.name_of(row))}" for row in partners)
+            yield _fault(place, row, partner)
+    for row, partner in misnamed:
+        yield f"{path} has {_quote(rows.name_of(partner))}, not {_quote(rows.name_of(row))}"
+    yield from (f"{path} lacks the row {_quote(rows.name_of(row))}" for row in lost)
+    yield from (f"{path} has the extra row {_quote(rows.name_of(row))}" for row in extra)
+
+
+def _pair(lost: list[Any], extra: list[Any], key: Key) -> tuple[list[tuple[Any, Any]], list[Any], list[Any]]:
+    """The pairs with equal keys, and what is left of each list."""
+    waiting: dict[Hashable, deque[Any]] = defaultdict(deque)
+    for row in extra:
+        waiting[key(row)].append(row)
+    pairs, alone = [], []
+    for row in lost:
+        if partners := waiting.get(key(row)):
+            pairs.append((row, partners.popleft()))
+        else:
+            alone.append(row)
+    return pairs, alone, [row for partners in waiting.values() for row in partners]
 
 
 def _fault(path: str, expected: Any, given: Any) -> str:

@@ -39,13 +39,16 @@ def holds_rows(value: Any) -> bool:
 
 
 def match_rows(expected: list[Any], given: list[Any], row_key: str | None) -> RowMatch:
-    same = to_json(expected) == to_json(given)
-    lost, extra = ([], []) if same else unmatched(expected, given, strict_key)
+    # Most lists and most rows are right to the byte, which is far cheaper to see than a key is to make.
+    lost, extra = ([], []) if to_json(expected) == to_json(given) else unmatched(expected, given, to_json)
+    lost, extra = unmatched(lost, extra, strict_key)
     return RowMatch(len(expected), len(given), _name_key(expected or given, row_key), lost, extra)
 
 
 def unmatched(expected: list[Any], given: list[Any], key: Key) -> tuple[list[Any], list[Any]]:
     """The rows of each list that have no partner in the other."""
+    if not expected or not given:
+        return expected, given
     expected_keys, given_keys = list(map(key, expected)), list(map(key, given))
     return _beyond(expected, expected_keys, Counter(given_keys)), _beyond(given, given_keys, Counter(expected_keys))
 

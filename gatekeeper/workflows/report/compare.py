@@ -16,7 +16,7 @@ from gatekeeper.stats.rates import SLACK
 from gatekeeper.workflows.project import Project
 from gatekeeper.workflows.report.diffs import Pairing, at_ceiling
 from gatekeeper.workflows.report.levels import groups, level, macro, segment_axes
-from gatekeeper.workflows.report.scores import Metrics, Scored, same_criterion, score_answers
+from gatekeeper.workflows.report.scores import Metrics, Scored, drop_idle_metrics, same_criterion, score_answers
 from gatekeeper.workflows.report.sources import load_answer_sets
 
 LONGEST_QUOTE = 600
@@ -31,10 +31,11 @@ def compare(project: Project, names: Sequence[str], metric: str | None, review_c
     mask, hidden = Mask(privacy), privacy.hide_answers
 
     sides = [score_answers(project, metrics, source) for source in sources]
+    drop_idle_metrics(sides, project.gate, metrics, keep=metric)
     axes = segment_axes(sides)
     cells = groups(sides, metric, axes) if axes else []
     columns = [
-        _column(side, metric, macro([cell.levels[index] for cell in cells]), review_cost, hidden)
+        _column(side, metric, macro([cell.levels[index] for cell in cells]), review_cost, mask, hidden)
         for index, side in enumerate(sides)
     ]
     pairings = [Pairing(sides[0], side, metrics) for side in sides[1:]]
@@ -52,9 +53,7 @@ def compare(project: Project, names: Sequence[str], metric: str | None, review_c
         checks=[_without_quotes(record) if hidden else record for record in checks],
         notes=[*_notes(project, pairings, checks), *(note for source in sources for note in source.notes)],
     )
-    for column in columns:
-        column.fields = {mask(path): counts for path, counts in column.fields.items()}
-        column.missing_causes = {mask(cause): cases for cause, cases in column.missing_causes.items()}
+    # This leaves the keys of dictionaries, which `_column` has masked.
     return mask.deep(comparison)
 
 
@@ -86,7 +85,9 @@ def _without_quotes(record: Record) -> Record:
     )
 
 
-def _column(side: Scored, metric: str, macro_mean: Level | None, review_cost: float | None, hidden: bool) -> Column:
+def _column(
+    side: Scored, metric: str, macro_mean: Level | None, review_cost: float | None, mask: Mask, hidden: bool
+) -> Column:
     source = side.source
     answers = [answer for repeats in source.answers.values() for answer in repeats]
     latencies = [answer.latency_s for answer in answers if answer.latency_s is not None]
@@ -99,17 +100,19 @@ def _column(side: Scored, metric: str, macro_mean: Level | None, review_cost: fl
     full_cost = fmean(costs) if costs else None
     if review_cost is not None:
         full_cost = None if failed.mean is None else (full_cost or 0) + review_cost * failed.mean
-    causes = Counter(score.cause for score in side.scores[metric].values() if isinstance(score, Missing))
+    causes: Counter[str] = Counter()
+    for scores in side.scores.values():
+        causes |= Counter(HIDDEN if hidden else mask(s.cause) for s in scores.values() if isinstance(s, Missing))
     return Column(
         label=source.label,
         run=source.run.record.id if source.run else None,
         provenance=source.provenance,
         n=len(source.cases),
         errors=sum(answer.error is not None for answer in answers),
-        metrics={name: level(scores.values()) for name, scores in side.scores.items()},
-        missing_causes={HIDDEN: causes.total()} if hidden and causes else dict(causes.most_common()),
+        metrics={mask(name): level(scores.values()) for name, scores in side.scores.items()},
+        missing_causes=dict(causes.most_common()),
         macro=macro_mean,
-        fields=_fields(side, hidden),
+        fields=_fields(side, mask, hidden),
         latency=Measured(median(latencies), len(latencies)) if latencies else None,
         cost=Measured(fmean(costs), len(costs)) if costs else None,
         failed=failed,
@@ -117,12 +120,12 @@ def _column(side: Scored, metric: str, macro_mean: Level | None, review_cost: fl
     )
 
 
-def _fields(side: Scored, hidden: bool) -> dict[str, FieldCounts]:
+def _fields(side: Scored, mask: Mask, hidden: bool) -> dict[str, FieldCounts]:
     """The name of a field that was only ever invented is a quotation from an answer."""
     known = {path for path, outcome in side.outcomes if outcome != "invented"}
     found: dict[str, Counter[str]] = defaultdict(Counter)
     for (path, outcome), answers in side.outcomes.items():
-        found[HIDDEN if hidden and path not in known else path][outcome] += answers
+        found[HIDDEN if hidden and path not in known else mask(path)][outcome] += answers
     return {path: FieldCounts(**outcomes) for path, outcomes in found.items()}
 
 

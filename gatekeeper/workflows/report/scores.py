@@ -8,6 +8,7 @@ from typing import Any
 from gatekeeper.contracts import check_contracts
 from gatekeeper.contracts.base import Scoped
 from gatekeeper.criteria.fields import Fields
+from gatekeeper.criteria.fields.criterion import NO_ROWS
 from gatekeeper.criteria.fields.marks import Marks, Metric, Mode
 from gatekeeper.criteria.scoring import Score
 from gatekeeper.domain.gate import ComputedCriterion, Contract, Criterion, Gate
@@ -95,6 +96,15 @@ def score_answers(project: Project, metrics: Metrics, source: AnswerSet) -> Scor
         _hold(scored, name, contracts, project, rows)
         scored.scores[name] |= dict.fromkeys(masked, _MASKED)
     return scored
+
+
+def drop_idle_metrics(sides: Sequence[Scored], gate: Gate, metrics: Metrics, keep: str) -> None:
+    """Where no case has rows, an F1 that nobody asked for would only be noise."""
+    for name, criterion in metrics.criteria.items():
+        asked = name == keep or criterion in gate.criteria
+        if not asked and all(score is NO_ROWS for side in sides for score in side.scores[name].values()):
+            for side in sides:
+                del side.scores[name]
 
 
 def same_criterion(gate: Gate, criterion: Criterion, applied: dict[str, Any]) -> bool:
