@@ -93,6 +93,8 @@ def _small_print(results: Sequence[CriterionResult]) -> Iterator[str]:
         yield "A pass must rule out a drop as large as the margin."
     if any(each.judge and each.judge.factor is not None and each.judge.factor < 1 for each in results):
         yield "The margin is tighter than the tier's, to allow for the judge's errors."
+    if any(each.type == "pairwise" for each in results):
+        yield "A pairwise score is the share of comparisons won, with a tie as half."
     if unmeasured := [each.name for each in results if each.usual_variance is None]:
         which = "" if len(unmeasured) == len(results) else f" of {', '.join(unmeasured)}"
         yield f"The usual variance{which} between runs was not measured (no repeats)."
@@ -167,7 +169,12 @@ def cases(record: Record, most: int) -> Iterator[doc.Block]:
     if not turns:
         return
     shown: dict[str, doc.Card] = {}
+    causes: set[str | None] = set()
     for result, case in turns:
+        if case.why == "missing":  # One example of each cause says it all.
+            if case.reason in causes:
+                continue
+            causes.add(case.reason)
         if len(shown) < most and case.case_id not in shown:
             shown[case.case_id] = _card(result, case)
     yield doc.Heading("Worst cases" if record.verdict == "block" else "Cases to look at")

@@ -55,7 +55,10 @@ def remedy(record: Record, reason: Reason) -> tuple[Span, ...]:
         case "segment_regression":
             return ("Read the worst cases in this report, then fix the product for that segment.",)
         case "inconclusive":
-            more = next((each.more_cases for each in record.criteria if each.name == reason.criterion), None)
+            result = next((each for each in record.criteria if each.name == reason.criterion), None)
+            more = result.more_cases if result else None
+            if result and result.missing and not more:
+                return ("Fix the cause of the missing scores and run the check again, or settle it with ", review, ".")
             add = f", or add about {count(more, 'case')}." if more else "."
             return ("Have a person settle it with ", review, add)
         case "unpaired":

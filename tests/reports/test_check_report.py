@@ -91,3 +91,10 @@ def test_long_answers_are_shown_where_they_differ():
         assert "word119 30 days" in shown and "word119 14 days" in shown and "word50" not in shown
     page = render(document, "html")
     assert re.findall("<mark>(.*?)</mark>", page) == ["30 ", "14 "] and "word50" in page
+
+
+def test_missing_scores_get_their_own_next_step_and_one_example():
+    cases = [CaseView(f"q{i}", "missing", "in", None, "old", "new", None, None, "no reference") for i in range(3)]
+    result = criterion(verdict="review", missing=3, cases=cases)
+    shown = report(Record("review", [Reason("inconclusive", "Unsure", "review", "correct")], criteria=[result]))
+    assert "Next: Fix the cause of the missing scores" in shown and "q0" in shown and "q1" not in shown
