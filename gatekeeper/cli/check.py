@@ -59,7 +59,8 @@ def command(
     with progress_bar() as progress:
         record = run_check(request, progress).record
     document = check_document(record)
-    page = Home(gate_file.parent.resolve()).folder("reports") / f"{record.id}.html"
+    # One page for each gate, so that a browser's tab can be refreshed. `gatekeeper report` shows older checks.
+    page = Home(gate_file.parent.resolve()).folder("reports") / f"{gate_file.stem}.html"
     write_whole(page, reports.render(document, "html").encode())
     show(form, record, lambda: document)
     if form == "text":

@@ -18,11 +18,11 @@ def contract_reasons(evidence: Evidence) -> list[Reason]:
     for contract in evidence.contracts:
         if contract.failed > tier.max_contract_failures * contract.n + SLACK:
             first = contract.failures[0]
-            failed = f"{contract.name} fails on {contract.failed:,} of {count(contract.n, 'case')}"
+            failed = f'"{contract.name}" fails on {contract.failed:,} of {count(contract.n, "case")}'
             example = f"{'such as ' if contract.failed > 1 else ''}{first.case_id}: {shorten(first.reason, 200)}"
             reasons.append(Reason("contract", f"{failed}, {example}", "block"))
         elif broken := [failure.case_id for failure in contract.failures if failure.case_id in required]:
-            reasons.append(Reason("must_pass", f"{listed(broken)} must pass, and broke {contract.name}", "block"))
+            reasons.append(Reason("must_pass", f'{listed(broken)} must pass, and broke "{contract.name}"', "block"))
     return reasons
 
 

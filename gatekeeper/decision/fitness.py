@@ -1,6 +1,7 @@
 """Whether a judge may decide anything: steps 2 and 3."""
 
 import math
+from collections import Counter
 
 from gatekeeper.decision.evidence import MOST_MISSING, JudgeEvidence
 from gatekeeper.domain.calibration import JudgeQuality
@@ -24,17 +25,7 @@ def objections(quality: JudgeQuality, limits: JudgeLimits) -> list[Objection]:
         if value > most + SLACK:
             found.append((code, f"{what.format(f'{value:.1%}')}, and the tier allows {most:.0%}"))
 
-    if quality.anchors < limits.min_anchors:
-        found.append(
-            ("judge_uncalibrated", f"it has {count(quality.anchors, 'anchor')} of the {limits.min_anchors} needed")
-        )
-    else:
-        needed = math.ceil(limits.min_anchors / 5)
-        for label in ("pass", "fail") if quality.kind == "judge" else ("1", "2"):
-            if (have := quality.by_label.get(label, 0)) < needed:
-                found.append(
-                    ("judge_uncalibrated", f"it has {count(have, 'anchor')} labelled {label} of the {needed} needed")
-                )
+    found += [("judge_uncalibrated", shortage) for shortage in _shortages(quality, limits.min_anchors)]
     if quality.unreadable > MOST_MISSING:
         found.append(("judge_unreadable", f"{quality.unreadable:.0%} of its replies on the anchors had no verdict"))
     if quality.kind == "judge":
@@ -47,8 +38,22 @@ def objections(quality: JudgeQuality, limits: JudgeLimits) -> list[Objection]:
         found.append(("judge_inaccurate", "its anchors do not show it to be better than chance"))
     limit("judge_unstable", quality.flip_rate, limits.max_flip_rate, "two verdicts on one answer differ {} of the time")
     for form, shift in quality.form_shifts.items():
-        limit("judge_biased", abs(shift), limits.max_form_shift, f"the form '{form}' alone moves {{}} of its verdicts")
+        limit("judge_biased", shift, limits.max_form_shift, f"the {form} form alone lifts {{}} of the answers")
     return found
+
+
+def _shortages(quality: JudgeQuality, least: int) -> list[str]:
+    if quality.anchors < least:
+        return [f"it has {count(quality.anchors, 'anchor')} of the {least} needed"]
+    fifth, labels = math.ceil(least / 5), Counter(quality.by_label)
+    # A pair is asked in both orders, so it does not matter which of its outputs is the better one.
+    groups = {"labelled pass": (labels["pass"], fifth), "labelled fail": (labels["fail"], fifth)}
+    groups = groups if quality.kind == "judge" else {"with a winner": (labels["1"] + labels["2"], 2 * fifth)}
+    return [
+        f"it has {count(have, 'anchor')} {what} of the {needed} needed"
+        for what, (have, needed) in groups.items()
+        if have < needed
+    ]
 
 
 def doubts(judge: JudgeEvidence, limits: JudgeLimits) -> list[Objection]:

@@ -1,6 +1,7 @@
 """The six steps in a line each."""
 
 from gatekeeper.decision.evidence import Evidence
+from gatekeeper.domain.gate import JudgedCriterion
 from gatekeeper.domain.record import ReasonCode, Record, Step, StepName
 from gatekeeper.domain.text import count, listed
 
@@ -14,6 +15,10 @@ STEP_OF: dict[StepName, set[ReasonCode]] = {
 }
 
 
+def step_number(code: ReasonCode) -> int:
+    return next(number for number, codes in enumerate(STEP_OF.values(), 1) if code in codes)
+
+
 def steps(record: Record, evidence: Evidence) -> list[Step]:
     quiet = _quiet_steps(record, evidence)
     found = []
@@ -24,9 +29,8 @@ def steps(record: Record, evidence: Evidence) -> list[Step]:
             doubt = reasons[0].verdict == "review"
             found.append(Step(name, "doubt" if doubt else "failed", reasons[0].message + more))
         else:
-            summary = quiet.get(name)
             found.append(
-                Step(name, "ok", summary) if summary else Step(name, "skipped", _why_not(name, record, evidence))
+                Step(name, "ok" if name in quiet else "skipped", quiet.get(name) or _why_not(name, record, evidence))
             )
     return found
 
@@ -38,16 +42,19 @@ def _quiet_steps(record: Record, evidence: Evidence) -> dict[StepName, str]:
         failed = sum(contract.failed for contract in record.contracts)
         allowed = f", with {count(failed, 'failure')} that the policy allows" if failed else ""
         said["contracts"] = f"{count(len(record.contracts), 'contract')} held on {count(record.n, 'case')}{allowed}"
-    judges = [criterion.judge for criterion in record.criteria if criterion.judge]
+    sound = [criterion for criterion in record.criteria if criterion.verdict != "investigate-judge"]
+    judges = [criterion.judge for criterion in sound if criterion.judge]
     if anchors := [judge.anchors for judge in judges if judge.anchors]:
         total = sum(result.n for result in anchors)
         same = total - sum(result.changed for result in anchors)
         said["judge"] = f"The calibrated judge gave its usual verdict on {same:,} of {count(total, 'anchor')}"
         flips = max(judge.flip_rate or 0.0 for judge in judges)
-        said["stability"] = f"Repeated verdicts differ {flips:.1%} of the time, and form does not sway them"
-    if compared := [criterion for criterion in record.criteria if criterion.difference is not None]:
-        changes = [f"{criterion.name} {(criterion.difference or 0) * 100:+.1f}" for criterion in compared]
-        said["comparison"] = f"No confirmed regression; in points: {listed(changes)}"
+        said["stability"] = f"When calibrated, its repeated verdicts differed {flips:.1%} of the time"
+    if compared := [
+        criterion for criterion in sound if criterion.difference is not None and criterion.stopped != "budget"
+    ]:
+        names = listed([f'"{criterion.name}"' for criterion in compared])
+        said["comparison"] = f"No confirmed regression in {names}"
         finished = [criterion for criterion in compared if criterion.verdict != "block" or not criterion.stopped]
         if segments := {segment.name for criterion in finished for segment in criterion.segments}:
             said["segments"] = f"No confirmed harm in {count(len(segments), 'critical segment')}"
@@ -57,9 +64,8 @@ def _quiet_steps(record: Record, evidence: Evidence) -> dict[StepName, str]:
 
 
 def _why_not(name: StepName, record: Record, evidence: Evidence) -> str:
-    if name in ("judge", "stability") and not any(
-        item.criterion.type in ("judge", "pairwise") for item in evidence.criteria
-    ):
+    judged = any(isinstance(item.criterion, JudgedCriterion) for item in evidence.criteria)
+    if name in ("judge", "stability") and not judged:
         return "No criterion uses a judge"
     if evidence.anchors_only and name not in ("judge", "stability"):
         return "Only the anchors were checked"

@@ -9,14 +9,19 @@ from gatekeeper.domain.rows import Case
 from gatekeeper.stats.interval import Differences
 from gatekeeper.stats.rates import SLACK
 from gatekeeper.stats.stopping import (
+    FIRST_LOOK,
     LOOK_EVERY,
     Outcome,
     Thresholds,
     early_outcome,
     final_outcome,
     is_look,
+    likely_stop,
     segment_is_clear,
 )
+
+FIRST_HORIZON = 120
+"""Few checks can stop before this many cases."""
 
 
 def thresholds(tier: Tier, criteria: int, factor: float = 1.0) -> Thresholds:
@@ -63,6 +68,7 @@ class Tally:
         self.early: Outcome | None = None
         self.segments: dict[tuple[str, str], Sample] = {}
         self._broken = False
+        self._horizon, self._foreseen_at = FIRST_HORIZON, FIRST_LOOK - LOOK_EVERY
         for case in cases:
             for segment in case.segments.items():
                 if segment not in self.segments and tier.is_critical(*segment):
@@ -84,6 +90,17 @@ class Tally:
 
     def wants(self, case: Case) -> bool:
         return self.early is None or any(self._open_segments(case))
+
+    def worth_asking(self, position: int) -> bool:
+        """Whether the check will probably get this far. It paces the calls, and has no say in the decision."""
+        overall = self.overall
+        if self._exhaustive or self.early or position <= overall.n + LOOK_EVERY:
+            return True
+        if position >= self._horizon and overall.n >= self._foreseen_at + LOOK_EVERY:
+            # A short prefix foretells little, so the horizon stays within a few times its length.
+            stop = likely_stop(overall.worst, overall.best, self.limits, overall.total)
+            self._horizon, self._foreseen_at = min(stop, 4 * overall.n) + LOOK_EVERY, overall.n
+        return position < self._horizon
 
     def offer(self, case: Case, score: CaseScore | None) -> None:
         if score is None or not self.wants(case):

@@ -7,7 +7,7 @@ from gatekeeper.decision.criterion import criterion_reasons
 from gatekeeper.decision.evidence import MOST_UNPAIRED, Evidence
 from gatekeeper.decision.figures import criterion_figures
 from gatekeeper.decision.segments import examine_segments
-from gatekeeper.decision.steps import steps
+from gatekeeper.decision.steps import step_number, steps
 from gatekeeper.domain.record import Reason, Record, Verdict
 from gatekeeper.domain.text import count, listed
 
@@ -35,13 +35,13 @@ def decide(evidence: Evidence) -> Record:
         reasons = criterion_reasons(item, result, record.notes)
         settled = item.tally.outcome if item.tally else evidence.anchors_only and item.judge and item.judge.today
         if not (reasons or settled or blocked or paired == 0):
-            reasons = [Reason("inconclusive", f"{result.name} was not measured", "review", result.name)]
+            reasons = [Reason("inconclusive", f'"{result.name}" was not measured', "review", result.name)]
         result.verdict = _verdict(reasons) if reasons or settled else None
         record.criteria.append(result)
         record.reasons += reasons
 
     record.reasons += _suite_reasons(evidence, record)
-    record.reasons.sort(key=lambda reason: PRECEDENCE.index(reason.verdict))
+    record.reasons.sort(key=lambda reason: (PRECEDENCE.index(reason.verdict), step_number(reason.code)))
     record.verdict = _verdict(record.reasons)
     record.steps = steps(record, evidence)
     if record.verdict == "review" and evidence.approval:
@@ -62,7 +62,8 @@ def _suite_reasons(evidence: Evidence, record: Record) -> list[Reason]:
         message = f"The policy says that {listed(sorted(absent))} must pass, but the suite has no such case"
         reasons.append(Reason("must_pass", message, "review"))
     if evidence.changes:
-        message = f"This change edits the gate that judges it, in {count(len(evidence.changes), 'way')}"
+        more = f" (and {len(evidence.changes) - 1:,} more)" if len(evidence.changes) > 1 else ""
+        message = f"This change edits the gate that judges it. {evidence.changes[0].rstrip('.')}{more}"
         reasons.append(Reason("gate_changed", message, "review"))
     return reasons
 

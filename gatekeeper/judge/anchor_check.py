@@ -49,6 +49,9 @@ class AnchorCheck:
             if stored is not None
         ]
         self.judged: list[Judged] = []
+        self.calm = asyncio.Event()
+        """Clear while a second round follows up an alarm, when calls about cases would probably be wasted."""
+        self.calm.set()
         self._first_round = self._ask()
 
     async def result(self) -> AnchorResult | None:
@@ -61,9 +64,11 @@ class AnchorCheck:
         changed = sum(bool(unit.fresh_hits) != unit.usually_hit for unit in tested)
         rounds, drift = 1, measure_drift([(unit.stored_hits, unit.fresh_hits) for unit in tested], 1)
         if drift.alarm:
+            self.calm.clear()
             if self._count(await self._ask(), 1) is None:
                 return None
             rounds, drift = 2, measure_drift([(unit.stored_hits, unit.fresh_hits) for unit in tested], 2)
+        self.calm.set()
         causes = Counter(judged.judgement.missing for judged in self.judged[: len(units)] if judged.judgement.missing)
         return AnchorResult(
             n=len(units),

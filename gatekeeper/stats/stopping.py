@@ -33,20 +33,31 @@ def final_outcome(worst: Differences, best: Differences, limits: Thresholds, sca
     return "pass" if worst.z(-limits.margin, scale) > quantile(limits.pass_alpha) else "review"
 
 
-def early_outcome(worst: Differences, best: Differences, limits: Thresholds, total: int) -> Outcome | None:
+def early_outcome(
+    worst: Differences, best: Differences, limits: Thresholds, total: int, scale: float = 1.0
+) -> Outcome | None:
     """What all `total` cases will almost surely give, or None while that is open."""
-    root, needed = math.sqrt(worst.n / total), _needed(worst.n, total)
+    root, needed = math.sqrt(worst.n * scale / total), _needed(worst.n * scale, total)
 
     def for_block(view: Differences) -> float:
-        return min(-view.z(0) - quantile(limits.block_alpha) * root, -view.z(-limits.tolerance))
+        return min(-view.z(0, scale) - quantile(limits.block_alpha) * root, -view.z(-limits.tolerance, scale))
 
     at_best = for_block(best)
     if at_best > needed:
         return "block"
     if (at_best if worst.counts == best.counts else for_block(worst)) >= -needed:
         return None
-    for_pass = worst.z(-limits.margin) - quantile(limits.pass_alpha) * root
+    for_pass = worst.z(-limits.margin, scale) - quantile(limits.pass_alpha) * root
     return "pass" if for_pass > needed else "review" if for_pass < -needed else None
+
+
+def likely_stop(worst: Differences, best: Differences, limits: Thresholds, total: int) -> int:
+    """After how many cases the check will stop, if the rest fall as these did."""
+    n = worst.n
+    while (n := n + max(LOOK_EVERY, n // 8)) < total:
+        if early_outcome(worst, best, limits, total, n / worst.n):
+            return n
+    return total
 
 
 def segment_is_clear(worst: Differences, limits: Thresholds, total: int) -> bool:
@@ -54,5 +65,5 @@ def segment_is_clear(worst: Differences, limits: Thresholds, total: int) -> bool
     return worst.z(-limits.tolerance) > _needed(worst.n, total)
 
 
-def _needed(n: int, total: int) -> float:
+def _needed(n: float, total: int) -> float:
     return CONFIDENCE * math.sqrt(1 - n / total)

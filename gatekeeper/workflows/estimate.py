@@ -47,7 +47,7 @@ def estimate_check(request: CheckRequest) -> Estimate:
             if judge and isinstance(criterion, JudgedCriterion):
                 seat = seat_judge(project, criterion, judge, cache if request.cache else None)
                 for _, doubt in doubts(seat.evidence, item.tier.judge)[:1]:
-                    estimate.notes.append(f"The judge of {criterion.name} {doubt}. A check would stop there.")
+                    estimate.notes.append(f'The judge of "{criterion.name}" {doubt}. A check would stop there.')
                 factor = judge_factor(seat.evidence.quality, item.tier.judge) if seat.evidence.quality else 1.0
             share = _power(project, suite, item, result, factor, request.exhaustive or seat is None)
             if seat:

@@ -98,7 +98,10 @@ def pair_up(
     baseline = None
     if setup.needs_baseline and setup.baseline:
         baseline = side(resolve_source(setup.baseline), cases, trust.base if trust and trust.baseline_at_base else None)
-    suite = build_suite(cases, side(resolve_source(setup.candidate), cases, None), baseline)
+    candidate = side(resolve_source(setup.candidate), cases, None)
+    if trust and baseline and cases is None:
+        baseline = trust.without_dropped(baseline, candidate)
+    suite = build_suite(cases, candidate, baseline)
     suite.notes += _unknown_segments(project, suite)
     return suite
 

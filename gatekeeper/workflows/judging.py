@@ -14,21 +14,19 @@ from gatekeeper.domain.privacy import Mask
 from gatekeeper.domain.progress import Progress
 from gatekeeper.domain.record import CaseScore
 from gatekeeper.domain.rows import Anchor, Pair
-from gatekeeper.domain.text import digest
+from gatekeeper.domain.text import digest, listed
 from gatekeeper.judge.anchor_check import AnchorCheck
 from gatekeeper.judge.identity import changed_parts, identify
 from gatekeeper.judge.quality import measure_quality
 from gatekeeper.judge.session import Judge, Panel
 from gatekeeper.judge.surface import dressed_up
+from gatekeeper.judge.versions import find_edits
 from gatekeeper.store.calibrations import calibration_path, load_calibration
 from gatekeeper.store.verdicts import VerdictCache
 from gatekeeper.workflows.gather import CheckRequest
 from gatekeeper.workflows.project import Project
 from gatekeeper.workflows.scoring import EXPLAINED, new_tally, worst_first
 from gatekeeper.workflows.suite import Suite
-
-LOOKAHEAD = 4
-"""Windows of cases that may finish behind one slow call. More would be wasted by an early stop."""
 
 Replies = list[tuple[Ask, asyncio.Future[Judgement]]]
 
@@ -60,8 +58,9 @@ def seat_judge(project: Project, criterion: JudgedCriterion, judge: Judge, cache
     if calibration:
         evidence.calibration = calibration.id
         evidence.changed = changed_parts(calibration.identity, evidence.identity)
-        if {(entry.key, entry.label) for entry in calibration.anchors} != {(a.key, a.label) for a in anchors}:
-            evidence.changed = evidence.changed or ["the calibration file"]
+        if edits := find_edits(calibration, anchors, project.gate.privacy):
+            named = f"anchors ({listed([str(edit) for edit in edits], 3)})"
+            evidence.changed = [part for part in evidence.changed if part != "anchors"] + [named]
         evidence.quality = None if evidence.changed else measure_quality(calibration, anchors)
     name = digest(evidence.identity, evidence.calibration)
     panel = Panel(judge, brief, calibration.threshold if calibration else 0.0, cache, name)
@@ -121,7 +120,7 @@ class Hearing:
         assert seat.calibration
         anchors = AnchorCheck(panel, seat.calibration, seat.anchors, self._progress)
         panel.hold()
-        cases = asyncio.create_task(self._score(suite))
+        cases = asyncio.create_task(self._score(suite, anchors.calm))
         try:
             seat.evidence.today = await anchors.result()
             if seat.evidence.today and self.trusted:
@@ -139,7 +138,7 @@ class Hearing:
                 cache.forget(seat.cache_name)
         self.judgements += anchors.judged
 
-    async def _score(self, suite: Suite) -> None:
+    async def _score(self, suite: Suite, calm: asyncio.Event) -> None:
         item, judge, tally = self.item, self.seat.panel.judge, self.item.tally
         if tally is None:
             return
@@ -154,7 +153,9 @@ class Hearing:
                 pair, replies = waiting.popleft()
                 tally.offer(pair.case, self._settle(pair, replies))
                 self._progress.advance()
-            elif upcoming and judge.has_room and len(waiting) < LOOKAHEAD * judge.grader.window:
+            elif not calm.is_set():
+                await calm.wait()
+            elif upcoming and judge.has_room and tally.worth_asking(len(suite.shuffled) - len(upcoming)):
                 pair = upcoming.popleft()
                 early = required.get(pair.case.case_id)
                 waiting.append(early or (pair, self._ask(pair) if tally.wants(pair.case) else []))
@@ -190,7 +191,10 @@ class Hearing:
         self.seat.evidence.dressed_up = dressed_up([self._settled[score.case_id][0] for score in tally.scores])
         if tally.outcome == "pass":
             return
-        for score in worst_first(tally.scores)[:EXPLAINED]:
-            for ask, judgement in self._settled[score.case_id][1][-1:]:
-                if judgement.verdict and not judgement.reason:
-                    judgement.reason = await panel.judge.grader.explain(panel.brief, ask.question, judgement)
+        last = [
+            reply for score in worst_first(tally.scores)[:EXPLAINED] for reply in self._settled[score.case_id][1][-1:]
+        ]
+        unexplained = [(ask, judgement) for ask, judgement in last if judgement.verdict and not judgement.reason]
+        asked = (panel.judge.grader.explain(panel.brief, ask.question, judgement) for ask, judgement in unexplained)
+        for (_, judgement), reason in zip(unexplained, await asyncio.gather(*asked), strict=True):
+            judgement.reason = reason

@@ -6,7 +6,7 @@ from gatekeeper.criteria.scoring import score_pair
 from gatekeeper.decision.evidence import CriterionEvidence
 from gatekeeper.decision.tally import Tally, thresholds
 from gatekeeper.domain.gate import ComputedCriterion
-from gatekeeper.domain.judgement import Judged
+from gatekeeper.domain.judgement import Judged, Question
 from gatekeeper.domain.privacy import HIDDEN, Mask
 from gatekeeper.domain.record import CaseScore, CaseView
 from gatekeeper.domain.rows import Answer, Pair
@@ -76,7 +76,7 @@ def case_views(
             case.case_id,
             "missing" if score.missing else "contradiction" if score.contradiction else "regressed",
             show(as_text(case.input)),
-            None if case.reference is None else show(as_text(case.reference)),
+            None if case.reference is None else show("\n".join(Question.about(case).references)),
             show_answer(pair.baseline[0]) if pair.baseline else None,
             show_answer(answer),
             score.baseline_low if score.baseline_low == score.baseline_high else None,
