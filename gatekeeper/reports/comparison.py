@@ -209,7 +209,7 @@ def _regressions(diff: Diff, comparison: Comparison) -> Iterator[doc.Block]:
         for case in shown[:MOST_CARDS]:
             if case.output_before is not None and case.output_after is not None:
                 passages = [(diff.before, case.output_before), (diff.after, case.output_after)]
-                yield doc.Card(doc.Literally(case.case_id), passages)
+                yield doc.Card(doc.Literally(case.case_id), passages, compared=(0, 1))
 
 
 def _origin(column: Column) -> str:
