@@ -61,7 +61,8 @@ def command(
     from gatekeeper.domain.record import EXIT_CODES
     from gatekeeper.reports.exam import exam_document, plan_document
     from gatekeeper.reports.history import history_document
-    from gatekeeper.workflows.calibrate import CalibrateRequest, calibrate, past_checks
+    from gatekeeper.workflows.calibrate import calibrate, past_checks
+    from gatekeeper.workflows.paper import CalibrateRequest
     from gatekeeper.workflows.project import open_project
 
     project, drawn = open_project(gate_file, tier), form == "html"

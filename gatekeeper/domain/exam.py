@@ -41,6 +41,8 @@ class Slice:
 
     name: str
     n: int
+    accuracy: float
+    """The share of single verdicts that match the label, in either order."""
     false_accept: Estimate | None
     false_reject: Estimate | None
     kappa: Estimate | None
@@ -69,8 +71,6 @@ class OrderTrial:
     picks_second: float
     favours: str | None
     """`first` or `second`, when a sign test confirms it."""
-    accuracy: float
-    """Of single verdicts, over both orders."""
 
 
 @dataclass(slots=True)

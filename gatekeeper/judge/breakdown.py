@@ -8,7 +8,7 @@ from itertools import pairwise
 from gatekeeper.domain.calibration import CalibratedAnchor
 from gatekeeper.domain.exam import Slice
 from gatekeeper.domain.rows import Anchor
-from gatekeeper.judge.agreement import Agreement, error_rates, share_of
+from gatekeeper.judge.agreement import Agreement, Share, error_rates, share_of
 from gatekeeper.judge.quality import counted_flips
 from gatekeeper.judge.trials import estimate, kappa
 
@@ -16,11 +16,18 @@ Rows = Sequence[tuple[Anchor, CalibratedAnchor]]
 SIMILAR_LENGTH = 1.2
 
 
+def _right(entry: CalibratedAnchor) -> float:
+    return share_of(entry.label, [*entry.verdicts, *(entry.swapped or [])])
+
+
 def measure_slice(name: str, entries: Sequence[CalibratedAnchor]) -> Slice:
     accepts, rejects = error_rates(entries)
     return Slice(
         name,
         len(entries),
+        accuracy=Share.of(
+            float(entry.held_out == entry.label) if entry.held_out else _right(entry) for entry in entries
+        ).value,
         false_accept=estimate(accepts) if accepts.n else None,
         false_reject=estimate(rejects) if rejects.n else None,
         kappa=kappa(Agreement.with_people(entries)) if accepts.n and rejects.n else None,
@@ -68,9 +75,7 @@ def _span(shortest: int, longest: int) -> str:
 
 def wrong_anchors(rows: Rows) -> Rows:
     """Those with at least half of their verdicts wrong: clear before disputed, and false accepts first."""
-    scored = [
-        (share_of(entry.label, [*entry.verdicts, *(entry.swapped or [])]), anchor, entry) for anchor, entry in rows
-    ]
+    scored = [(_right(entry), anchor, entry) for anchor, entry in rows]
     wrong = [row for row in scored if row[0] <= 0.5]
     wrong.sort(key=lambda row: (row[2].disputed, row[0], row[2].label == "pass", row[2].key))
     accepted, rejected = ([row[1:] for row in wrong if (row[2].label == "pass") == good] for good in (False, True))

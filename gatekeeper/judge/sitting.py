@@ -48,15 +48,21 @@ class Sitting:
         ]
         return unpaid, len(distinct) - len(unpaid)
 
-    @property
-    def served(self) -> set[str]:
-        return {reply.model for _, reply in self.replies if reply.model}
+    def served(self, cached: bool) -> set[str]:
+        """The models that gave today's verdicts, or those that an interrupted exam left."""
+        # An embedded model is known by its content, whatever its file is called today.
+        replies = [] if self.panel.judge.grader.jitter else self.replies
+        return {reply.model for _, reply in replies if reply.model and reply.cached == cached}
 
-    def swapped_models(self, earlier: set[str]) -> list[str]:
-        """The models that answered today, when none of them gave the verdicts that were kept or resumed."""
-        before = earlier | {reply.model for _, reply in self.replies if reply.cached and reply.model}
-        today = {reply.model for _, reply in self.replies if not reply.cached and reply.model}
-        return sorted(today) if before and today.isdisjoint(before) else []
+    def wrong_replies(self, entries: Mapping[str, CalibratedAnchor]) -> dict[str, tuple[Call, Judgement]]:
+        """For each of these anchors that was judged today, one reply that went against its label."""
+        found = {}
+        for call, reply in self.replies:
+            entry = None if call.trial else entries.get(call.key)
+            if entry and (verdict := entry.orders[call.swapped][call.repeat]) != entry.label:
+                # The threshold may have been fitted since the reply came.
+                found[call.key] = call, reply if entry.swapped else replace(reply, verdict=verdict)
+        return found
 
     def _needed(self) -> Iterator[Call]:
         pairwise = self.panel.brief.kind == "pairwise"

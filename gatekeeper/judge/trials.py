@@ -45,8 +45,7 @@ def order_trial(entries: Sequence[CalibratedAnchor]) -> OrderTrial | None:
     ahead = sum(lead > 0 for lead in leads)
     confirmed = binomial_cdf(min(ahead, len(leads) - ahead), len(leads)) <= TAIL
     favours = None if not confirmed else "first" if 2 * ahead > len(leads) else "second"
-    accuracy = Share.of(share_of(entry.label, plain + swapped) for entry, plain, swapped in pairs)
-    return OrderTrial(estimate(survives), estimate(Share.of(first)), Share.of(second).value, favours, accuracy.value)
+    return OrderTrial(estimate(survives), estimate(Share.of(first)), Share.of(second).value, favours)
 
 
 def reference_trial(entries: Sequence[CalibratedAnchor]) -> ReferenceTrial | None:

@@ -17,7 +17,7 @@ MOST_SLICES, MOST_CHANGES = 12, 5
 _AGAIN = ", then calibrate again."
 _REMEDIES: dict[ReasonCode, tuple[doc.Span, ...]] = {
     "judge_uncalibrated": ("Add anchors with ", doc.Literally("gatekeeper label"), _AGAIN),
-    "judge_unreadable": ("Check the judge's model and token limit against the causes below", _AGAIN),
+    "judge_unreadable": ("Check the judge's model and token limit against the causes in the notes", _AGAIN),
     "judge_inaccurate": ("Read the anchors that it gets wrong, sharpen the rubric or use a better model", _AGAIN),
     "judge_unstable": ("Lower the judge's temperature, sharpen the rubric or use a better model", _AGAIN),
     "judge_biased": ("Tell the judge in the rubric to ignore that form, or use another model", _AGAIN),
@@ -54,7 +54,14 @@ def plan_document(plan: ExamPlan) -> doc.Document:
     return doc.Document("Gatekeeper calibration", [doc.Banner("Dry run", "quiet", [line])])
 
 
+def _capital(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
 def _banner(exam: Exam) -> doc.Banner:
+    def about(each: CriterionExam, clause: str) -> str:
+        return _capital(f"for the criterion {each.name}, {clause}" if len(exam.criteria) > 1 else clause)
+
     unfit = [each for each in exam.criteria if not each.fit]
     first = (unfit or exam.criteria)[0]
     one_tier = len({each.tier for each in unfit or exam.criteria}) == 1
@@ -62,14 +69,11 @@ def _banner(exam: Exam) -> doc.Banner:
     then: tuple[doc.Span, ...]
     if unfit:
         objection = next(each for each in first.tiers if each.name == first.tier).objections[0]
-        why, then = f"On {first.name}, {objection.message}.", _REMEDIES[objection.code]
+        why, then = about(first, objection.message), _REMEDIES[objection.code]
     else:
-        why = "; ".join(
-            f"on {each.name} it agrees with people on {figures.percent(each.agreement)} of "
-            f"{count(each.anchors, 'anchor')}"
-            for each in exam.criteria[:3]
-        )
-        why = f"O{why[1:]}, and every trial is within the tier's limits."
+        worst = min(exam.criteria, key=lambda each: each.agreement)
+        agrees = f"it agrees with people on {figures.percent(worst.agreement)} of {count(worst.anchors, 'anchor')}"
+        why = about(worst, f"{agrees}, and every trial is within the tier's limits")
         files = doc.Literally(first.calibration) if len(exam.criteria) == 1 else "the calibration files"
         then = ("Commit ", files, " and run ", doc.Literally("gatekeeper check"), ".")
     lines = [(doc.Stress("Why:"), " ", why), (doc.Stress("Next:"), " ", *then)]
@@ -82,7 +86,7 @@ def _tiers(criteria: Sequence[CriterionExam]) -> doc.Table:
         for tier in each.tiers:
             name = doc.Stress(f"{tier.name} (in use)") if tier.name == each.tier else tier.name
             status = doc.Status("fit", "good") if tier.fit else doc.Status("not fit", "judge")
-            why = " ".join(f"{found.message[0].upper()}{found.message[1:]}." for found in tier.objections)
+            why = " ".join(_capital(found.message) for found in tier.objections)
             rows.append([each.name, name, status, why])
     skip = len(criteria) == 1
     return doc.Table(["Criterion", "Tier", "Judge", "Why not"][skip:], [row[skip:] for row in rows])
@@ -144,7 +148,9 @@ def _slices(each: CriterionExam) -> Iterator[doc.Block]:
         if len(parts) > 1:
             rows = list(map(_slice_row, parts[:MOST_SLICES]))
             headers = [title, "Anchors", "False accepts", "False rejects", "Kappa", "Flips"]
-            yield doc.Table(headers, rows, frozenset(range(1, 6)), len(parts) - len(rows))
+            width = len(headers) - (not each.repeats.measured)
+            numeric, omitted = frozenset(range(1, width)), len(parts) - len(rows)
+            yield doc.Table(headers[:width], [row[:width] for row in rows], numeric, omitted)
 
 
 def _slice_row(part: Slice) -> list[doc.Text]:

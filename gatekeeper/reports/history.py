@@ -32,7 +32,7 @@ def history_document(history: History, drawn: bool) -> doc.Document:
 
 def plot(checks: Sequence[PastCheck], drawn: bool) -> Iterator[doc.Block]:
     """Where a format cannot draw, each line is a row of bars."""
-    lines = {
+    lines: dict[str, list[float | None]] = {
         "Product: the candidate's score": [check.product for check in checks],
         "Judge: agreement on anchors": [check.judge for check in checks],
     }

@@ -55,9 +55,9 @@ def lacks(
         named = ", ".join(shorten(name, 60) for name in unseen[:MOST_NAMED])
         yield f"No anchor has these segments of the cases: {named}{more}."
     elif not values:
-        yield "No `segments`, so errors cannot be broken down by language or topic."
+        yield "No anchor has segments, so errors cannot be broken down by language or topic."
     if all(len(anchor.labels) < 2 for anchor in anchors):
-        yield "No second person's `labels`, so how far people agree with each other is unknown."
+        yield "No anchor has two people's labels, so how far people agree with each other is unknown."
 
 
 def check_verdicts(project: Project, anchors: Sequence[Anchor], notes: list[str]) -> dict[str, dict[str, Label]]:

@@ -1,11 +1,12 @@
 """From a calibration to what its report says."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from gatekeeper.decision.fitness import objections
 from gatekeeper.domain import exam
-from gatekeeper.domain.calibration import Calibration, JudgeQuality, PastCheck
+from gatekeeper.domain.calibration import CalibratedAnchor, Calibration, JudgeQuality, PastCheck
 from gatekeeper.domain.gate import JudgedCriterion
 from gatekeeper.domain.judgement import Question
 from gatekeeper.domain.policy import Costs, Policy
@@ -40,36 +41,32 @@ async def explain_misses(
     sitting: Sitting, rows: breakdown.Rows, privacy: Privacy, progress: Progress
 ) -> list[exam.Miss]:
     """The anchors that the judge gets wrong. Those that a report shows keep their reasons in their entries."""
-    mask, panel, entries = Mask(privacy), sitting.panel, {entry.key: entry for _, entry in rows}
-    wrong_replies = {}
-    for call, reply in sitting.replies:
-        entry = entries[call.key]
-        if not call.trial and (verdict := entry.orders[call.swapped][call.repeat]) != entry.label:
-            # The threshold may have been fitted since the reply came.
-            wrong_replies[call.key] = call, reply if entry.swapped else replace(reply, verdict=verdict)
-    earlier = {key: entry.reason for key, entry in entries.items()}
-    for entry in entries.values():
-        entry.reason = None
-    wrong, misses = breakdown.wrong_anchors(rows), []
-    progress.start("Reading the judge's reasons", min(len(wrong), exam.MOST_SHOWN))
-    for index, (anchor, entry) in enumerate(wrong):
+    mask, wrong = Mask(privacy), breakdown.wrong_anchors(rows)
+    replies = sitting.wrong_replies({entry.key: entry for _, entry in wrong})
+
+    async def explain(anchor: Anchor, entry: CalibratedAnchor, shown: bool) -> exam.Miss:
         miss = exam.Miss(entry.key, entry.name, anchor.line, entry.label, entry.verdicts, entry.swapped, entry.disputed)
-        misses.append(miss)
         if privacy.hide_answers:
-            continue
-        shown, reason = index < exam.MOST_SHOWN, earlier[entry.key]
-        if entry.key in wrong_replies:
-            call, reply = wrong_replies[entry.key]
+            return miss
+        reason = entry.reason
+        if entry.key in replies:
+            call, reply = replies[entry.key]
             reason = reply.reason if reply.verdict else f"No verdict: {reply.missing}"
             if shown and reply.verdict:
-                reason = await panel.judge.grader.explain(panel.brief, call.question, reply)
+                reason = await sitting.panel.judge.grader.explain(sitting.panel.brief, call.question, reply)
             if reason and entry.swapped:
                 reason = f"(A is output {1 + call.swapped}) {reason}"
         miss.reason = shorten(mask(reason), LONGEST_REASON) if reason else None
         if shown:
-            entry.reason = miss.reason
             miss.passages = {label: shorten(mask(text), LONGEST_PASSAGE) for label, text in _passages(anchor) if text}
             progress.advance()
+        return miss
+
+    progress.start("Reading the judge's reasons", min(len(wrong), exam.MOST_SHOWN))
+    misses = await asyncio.gather(*(explain(*row, index < exam.MOST_SHOWN) for index, row in enumerate(wrong)))
+    reasons = {miss.key: miss.reason for miss in misses[: exam.MOST_SHOWN]}
+    for _, entry in rows:
+        entry.reason = reasons.get(entry.key)
     return misses
 
 
