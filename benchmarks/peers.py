@@ -1,0 +1,186 @@
+"""Wall time, judge calls and memory beside evalproof and statgate, in one run.
+
+python benchmarks/peers.py DATA [--runs N]
+
+DATA holds nq301/ and evouna/. The peers are installed from PyPI into a scratch environment. Both tools grade the same
+stored answers against the same loopback judge, which takes 0.2 s a call. Every run starts with a cold cache.
+"""
+
+import argparse
+import json
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tabulate import tabulate
+from timing import BAD, GATEKEEPER, GOOD, Timed, mark_judge, read_rows, timed, write_rows
+
+PEERS = ["evalproof==0.2.1", "statgate==0.1.1"]
+LATENCY, TUNED_CONCURRENCY, RUBRIC = 0.2, 32, "The answer means the same as one of the reference answers."
+JUDGED = [
+    ("nq301", "fid-kd", "dpr"),
+    ("nq301", "fid", "ance-fid"),
+    ("nq301", "gar-fid", "r2-d2"),
+    ("evouna", "chatgpt-4", "gpt-3.5"),
+    ("evouna", "chatgpt-4", "bing-chat"),
+    ("evouna", "fid", "chatgpt-3.5"),
+]
+STORED_SYSTEM = """
+import json
+ANSWERS = json.load(open("answers.json"))
+def baseline(question): return ANSWERS["baseline"][question]
+def candidate(question): return ANSWERS["candidate"][question]
+"""
+
+
+def verdict_of(row):
+    """GPT-4's recorded verdict where there is one, and otherwise people's label."""
+    return row["judges"]["gpt-4"] if "judges" in row else row["label"]
+
+
+def marked(row):
+    return row["output"] + (GOOD if verdict_of(row) == "pass" else BAD)
+
+
+def write_suites(folder, cases, outputs, ours, theirs):
+    """`outputs` has each side's answers in the order of `cases`."""
+    folder.mkdir()
+    write_rows(folder / "cases.jsonl", cases)
+    for side, answers in outputs.items():
+        write_rows(
+            folder / f"{side}.jsonl", ({"case_id": c["id"], "output": a} for c, a in zip(cases, answers, strict=True))
+        )
+    by_input = {side: dict(zip((c["input"] for c in cases), answers, strict=True)) for side, answers in outputs.items()}
+    (folder / "answers.json").write_text(json.dumps(by_input))
+    (folder / "stored.py").write_text(STORED_SYSTEM)
+    gate = {"version": 1, "cases": "cases.jsonl", "baseline": "baseline.jsonl", "candidate": "candidate.jsonl"}
+    (folder / "gatekeeper.yaml").write_text(json.dumps(gate | ours))
+    suite = {"name": "peer", "dataset": "cases.jsonl", "system": {"target": "python:stored:baseline"}}
+    (folder / "suite.yaml").write_text(json.dumps(suite | {"gate": {"metric": "correct"}} | theirs))
+
+
+def judged_suites(folder, data, name, baseline, candidate, judge):
+    rows = [row for row in read_rows(data / name / "systems.jsonl") if verdict_of(row)]
+    old, new = ({row["input"]: row for row in rows if row["system"] == system} for system in (baseline, candidate))
+    inputs = [question for question in old if question in new]
+    cases = [{"id": old[q]["case_id"], "input": q, "reference": "; ".join(old[q]["reference"])} for q in inputs]
+    ours = {
+        "criteria": [{"name": "correct", "type": "judge", "rubric": RUBRIC, "anchors": "anchors.jsonl"}],
+        "judge": {"base_url": judge.url, "model": "marks"},
+    }
+    theirs = {
+        "judge": {"target": "openai:marks", "base_url": judge.url},
+        "scorers": [{"name": "correct", "type": "llm_judge", "params": {"rubric": RUBRIC}}],
+        "concurrency": TUNED_CONCURRENCY,
+    }
+    outputs = {"baseline": [marked(old[q]) for q in inputs], "candidate": [marked(new[q]) for q in inputs]}
+    write_suites(folder, cases, outputs, ours, theirs)
+    anchors = random.Random(1).sample([row for row in rows if row["label"]], 100)
+    write_rows(
+        folder / "anchors.jsonl",
+        ({"input": f"{i}. {r['input']}", "output": marked(r), "label": r["label"]} for i, r in enumerate(anchors)),
+    )
+    judge.latency.value = 0
+    timed(folder, GATEKEEPER, "calibrate", codes=(0,))
+    judge.latency.value = LATENCY
+    return len(cases)
+
+
+def ours(folder):
+    shutil.rmtree(folder / ".gatekeeper", ignore_errors=True)
+    return timed(folder, GATEKEEPER, "check")
+
+
+def theirs(folder, evalproof, whole=True):
+    """Both sides and the comparison or, if not `whole`, the scoring of one side alone."""
+    shutil.rmtree(folder / ".evalproof", ignore_errors=True)
+    sides = ("baseline", "candidate") if whole else ("candidate",)
+    steps = [
+        ["run", "suite.yaml", "--system", f"python:stored:{side}", "--out", f"{side}.json", "--quiet"] for side in sides
+    ]
+    steps += [["compare", "baseline.json", "candidate.json", "--suite", "suite.yaml"]] if whole else []
+    done = [timed(folder, evalproof, *step, codes=(0,), env={"OPENAI_API_KEY": "none"}) for step in steps]
+    return Timed(sum(each.seconds for each in done), max(each.megabytes for each in done), 0, "")
+
+
+def compare(work, runs, judge, mine, peer):
+    """The tools take turns, so that a slow spell of the machine falls on both."""
+    samples = [[], []]
+    for _ in range(runs):
+        for sample, run in zip(samples, (mine, peer), strict=True):
+            before = judge.calls.value
+            done = run()
+            sample.append((done.seconds, judge.calls.value - before, done.megabytes, done.code))
+    (s, calls, mb, code), (peer_s, peer_calls, peer_mb, _) = (
+        [statistics.median(c) for c in zip(*x, strict=True)] for x in samples
+    )
+    verdict = {0: "pass", 10: "block", 12: "review"}[code] if calls else ""
+    used = f"{calls:,.0f} / {peer_calls:,.0f} ({calls / peer_calls:.0%})" if peer_calls else ""
+    row = [work, verdict, f"{s:.2f} / {peer_s:.2f}", f"{peer_s / s:.1f}", used, f"{mb:.0f} / {peer_mb:.0f}"]
+    print(*row, sep="  ", file=sys.stderr)
+    return row
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--runs", type=int, default=3, help="each figure is the median of this many")
+    parser.add_argument("--keep", type=Path, help="work in this folder, and leave it for a profiler")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary, mark_judge() as judge:
+        scratch, rows = (options.keep or Path(temporary)).resolve(), []
+        subprocess.run([sys.executable, "-m", "venv", scratch / "peers"], check=True)
+        subprocess.run([scratch / "peers/bin/pip", "install", "--quiet", *PEERS], check=True)
+        evalproof, statgate = scratch / "peers/bin/evalproof", scratch / "peers/bin/statgate"
+
+        def add(work, mine, peer, runs=options.runs):
+            rows.append(compare(work, runs, judge, mine, peer))
+
+        for name, baseline, candidate in JUDGED:
+            folder = scratch / f"{baseline}-{candidate}"
+            n = judged_suites(folder, options.data, name, baseline, candidate, judge)
+            add(
+                f"{n:,} cases, {baseline} to {candidate}",
+                lambda f=folder: ours(f),
+                lambda f=folder: theirs(f, evalproof),
+            )
+
+        source = [row for row in read_rows(options.data / "evouna" / "systems.jsonl") if row["reference"]][:10_000]
+        cases = [
+            {"id": f"c{i}", "input": f"{i}. {row['input']}", "reference": row["reference"][0]}
+            for i, row in enumerate(source)
+        ]
+        outputs = {
+            "baseline": [row["output"] for row in source],
+            "candidate": [row["output"].strip(".") for row in source],
+        }
+        exact = scratch / "exact"
+        write_suites(
+            exact,
+            cases,
+            outputs,
+            {"criteria": [{"name": "correct", "type": "match"}]},
+            {"scorers": [{"name": "correct", "type": "exact_match"}]},
+        )
+        add(
+            "10,000 cases, exact match; the peer scores one side",
+            lambda: ours(exact),
+            lambda: theirs(exact, evalproof, False),
+            9,
+        )
+        add("10,000 cases, exact match; the peer's whole gate", lambda: ours(exact), lambda: theirs(exact, evalproof))
+        add(
+            "--help, beside statgate",
+            lambda: timed(scratch, GATEKEEPER, "--help"),
+            lambda: timed(scratch, statgate, "--help"),
+            9,
+        )
+    print(tabulate(rows, ["Work", "Verdict", "Seconds, ours / peer", "Times as fast", "Judge calls", "MB"], "github"))
+
+
+if __name__ == "__main__":
+    main()
