@@ -6,6 +6,7 @@ from pathlib import Path
 from gatekeeper.contracts.base import Scoped
 from gatekeeper.domain.gate import Contract, Rule
 from gatekeeper.domain.patterns import PatternTimeout
+from gatekeeper.domain.privacy import scrub
 from gatekeeper.domain.record import ContractResult, Failure
 from gatekeeper.domain.rows import Answer, Case
 from gatekeeper.domain.spec import Registry
@@ -47,7 +48,7 @@ def check_contracts(
             result.n += 1
             if (reason := _first_reason(rule, case, answers)) is not None:
                 result.failed += 1
-                result.failures.append(Failure(case.case_id, well_formed(shorten(reason, 500)), case.line))
+                result.failures.append(Failure(case.case_id, well_formed(shorten(scrub(reason), 500)), case.line))
     for _, _, result in checks:
         if rows and not result.n:
             raise CannotCheck(

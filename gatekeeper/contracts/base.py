@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from gatekeeper.domain.gate import Contract
+from gatekeeper.domain.privacy import scrub
 from gatekeeper.domain.rows import Case
 from gatekeeper.domain.text import shorten
 
@@ -29,4 +30,5 @@ def listed(texts: str | list[str]) -> list[str]:
 
 
 def quoted(value: Any) -> str:
-    return shorten(json.dumps(value, ensure_ascii=False), 100)
+    # Half a key is a key that scrubbing cannot find later.
+    return shorten(scrub(json.dumps(value, ensure_ascii=False)), 100)

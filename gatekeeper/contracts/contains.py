@@ -1,17 +1,16 @@
 """Text that an answer must or must not have."""
 
 import re
-import unicodedata
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
 from gatekeeper.contracts.base import Scoped, Texts, listed, quoted
+from gatekeeper.contracts.unicode_text import as_seen
 from gatekeeper.domain.gate import Rule
 from gatekeeper.domain.rows import Answer, Case
 
-_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _TYPOGRAPHY = {"‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-"}
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
 
@@ -58,7 +57,7 @@ class NotContains(Scoped):
 def _as_read(text: str, ignore_case: bool) -> str:
     """Without what a reader would not notice: line wraps, curly quotes, invisible marks, an accent's encoding."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+        text = as_seen(text)
         for typographic, typed in _TYPOGRAPHY.items():
             text = text.replace(typographic, typed)
     text = _SPACES.sub(" ", text)

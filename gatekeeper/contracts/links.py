@@ -5,13 +5,12 @@ Browsers, Markdown and chat programs disagree on odd links, so every reading is 
 
 import html
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-# Browsers drop these from a host, and readers do not see them.
-_INVISIBLE = re.compile("[\u00ad\u034f\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+from gatekeeper.contracts.unicode_text import INVISIBLE, as_seen
+
 _BACKSLASH = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([!-/:-@\[-`{-~]))")
 _LONG_ENTITY = re.compile(r"&#0*([0-9]{1,8})[0-9]*")
 _WRITTEN = re.compile(
@@ -31,10 +30,9 @@ _DESTINATION = re.compile(
 )
 _TARGET = re.compile(r"(?:(?:https?|ftp|wss?):[/\\]*+|[/\\]{2,}+)([^/\\?#]*+)|([a-z][a-z0-9+.-]*+):[^:\s]", re.I)
 _CODE_LINK = re.compile(r"\b(javascript|vbscript):[a-z/]|\b(data):[a-z]++/[\w.+-]++[;,]|(?i:\b(file):/)")
-_INNER_DOT = re.compile(r"\.\w")
 _LETTER = r"[A-Za-z0-9_\u00c0-\u058f-]"
 _BARE = re.compile(
-    rf"(?:(?<={_LETTER})(?P<mail>@)|(?<!{_LETTER}))(?P<name>(?:{_LETTER}++\.)++{_LETTER}*+)(?P<next>/\w|[@(])?"
+    rf"(?:(?<={_LETTER})(?P<mail>@)|(?<!{_LETTER}))(?P<name>(?:{_LETTER}++\.)++{_LETTER}*+)(?=(?P<next>/\w|[@(])?)"
 )
 # A full list of top-level domains would take `setup.py` and `notes.md` for hosts.
 _COMMON_ENDINGS = frozenset("com org net edu gov io ai co uk de fr ru cn jp br ly xyz biz".split())  # noqa: SIM905
@@ -53,19 +51,17 @@ class Link(NamedTuple):
 
 def find_links(text: str, bare_domains: bool) -> Iterator[Link]:
     for reading in _readings(text):
-        lowered = reading.lower()
-        # These tests are many times faster than the patterns, and most answers have no link.
-        if ":" in reading or "www." in lowered:
-            yield from _written(reading)
-        if "]" in reading or "=" in reading or "url(" in lowered:
+        # Outside markup a link is one word, and few words can be one, so the patterns need not read the rest.
+        words = " ".join([word for word in reading.split() if "." in word[:-1] or ":" in word[:-1]])
+        yield from _written(words)
+        if "]" in reading or "=" in reading or "url(" in reading.lower():
             yield from _destinations(reading)
-        if _INNER_DOT.search(reading):
-            yield from _bare(reading, bare_domains)
+        yield from _bare(words, bare_domains)
 
 
 def canonical(host: str) -> str:
     """The name as it is looked up: decoded, in lower case, in Unicode, and with no final dot."""
-    host = unicodedata.normalize("NFKC", _INVISIBLE.sub("", unquote(host))).lower().replace("。", ".")
+    host = as_seen(unquote(host)).lower().replace("。", ".")
     return ".".join(map(_decoded, host.rstrip(".").split(".")))
 
 
@@ -86,7 +82,7 @@ def _readings(text: str) -> list[str]:
             readings.append(_BACKSLASH.sub(_unescaped, readings[-1]))
     if "&" in text:
         readings += [html.unescape(_LONG_ENTITY.sub(r"&#\1", reading)) for reading in readings]
-    return list(dict.fromkeys(reading if reading.isascii() else _INVISIBLE.sub("", reading) for reading in readings))
+    return list(dict.fromkeys(reading if reading.isascii() else INVISIBLE.sub("", reading) for reading in readings))
 
 
 def _unescaped(escape: re.Match[str]) -> str:

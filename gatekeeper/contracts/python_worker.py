@@ -26,7 +26,8 @@ def verdict(function: Any, arguments: dict[str, Any]) -> str | None:
         return None if result else "returned False"
     if isinstance(result, str) and result.strip():
         return f"says: {result[:2000]}"
-    return f"returned {result!r:.80}, and should return True, False or a reason"
+    shown = repr(result) if result is None or isinstance(result, (int, float, str)) else f"a {type(result).__name__}"
+    return f"returned {shown}, and should return True, False or a reason"
 
 
 def described(error: BaseException) -> str:

@@ -18,6 +18,7 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
 from gatekeeper.domain.patterns import BadPattern, PatternTimeout, compile_pattern
+from gatekeeper.domain.privacy import scrub
 from gatekeeper.domain.spelling import is_slip, suggest
 from gatekeeper.domain.text import shorten
 from gatekeeper.errors import BadInput, CannotCheck
@@ -98,8 +99,8 @@ def _describe(error: jsonschema_rs.ValidationError) -> str:
     nearest = max(branches, key=lambda each: (len(each.instance_path), each.kind.name != "type"), default=None)
     if nearest and "more than one" not in error.message:
         return _describe(nearest)
-    message = error.message if len(error.message) < 260 else f"{error.message[:80]} … {error.message[-160:]}"
-    return _at(error.instance_path, message)
+    message = scrub(error.message)
+    return _at(error.instance_path, message if len(message) < 260 else f"{message[:80]} … {message[-160:]}")
 
 
 def _at(path: Iterable[str | int], message: str) -> str:

@@ -9,7 +9,7 @@ JSON_DEPTH = 100
 
 SETTINGS_FILE_BYTES = 1_000_000
 YAML_DEPTH = 50
-YAML_VALUES = 100_000
+YAML_VALUES = 50_000
 YAML_CHARACTERS = 5_000_000
 """This and `YAML_VALUES` count what an alias stands for each time that it is used."""
 

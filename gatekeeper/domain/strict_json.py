@@ -11,7 +11,7 @@ from gatekeeper.domain.limits import JSON_DEPTH
 from gatekeeper.domain.text import shorten, well_formed
 
 _PLACE = re.compile(r"(.*) at line (\d+) column (\d+)", re.DOTALL)
-_ESCAPE = re.compile(rb"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f][0-9a-f]{2})|.)", re.IGNORECASE)
+_LONE_SURROGATE = re.compile(rb"\\ud(?:[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..\\ud)[c-f]..)", re.IGNORECASE)
 _TOO_DEEP = f"it is nested more than {JSON_DEPTH} levels deep"
 
 
@@ -56,9 +56,11 @@ def parse(text: str | bytes, *, decimals: bool = False, nan: bool = False) -> An
         raise InvalidJSON("a number is too large") from None
     if message.startswith("recursion limit"):
         raise TooDeep(_TOO_DEEP)
-    mended = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
-    if mended != data:
-        return parse(mended, decimals=decimals, nan=nan)
+    if "hex escape" in message and b"\xff" not in data:
+        # An escaped backslash starts no escape, so it is hidden behind a byte that UTF-8 never has.
+        mended = _LONE_SURROGATE.sub(rb"\\ufffd", data.replace(b"\\\\", b"\xff")).replace(b"\xff", b"\\\\")
+        if mended != data:
+            return parse(mended, decimals=decimals, nan=nan)
     place = _PLACE.fullmatch(message)
     if place is None:
         raise InvalidJSON(message)

@@ -5,6 +5,7 @@ import csv
 import json
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
@@ -34,8 +35,8 @@ def csv_rows(name: str, lines: Iterator[str], keys: RowKeys) -> Iterator[tuple[i
     padded = f"{separator} " in head[skipped]
     records = _records(name, chain(head[skipped:], lines), skipped, separator, padded)
     header = [cell.strip() for cell in next(records)[1]]
-    for column in header:
-        if column and header.count(column) > 1:
+    for column, times in Counter(header).items():
+        if column and times > 1:
             raise BadInput(name, skipped + 1, f"there are two columns named `{column}`")
     try:
         keys.normalise(dict.fromkeys(filter(None, header)))

@@ -33,6 +33,18 @@ _HINTS = {
 }
 
 
+class _Loader(yaml.BaseLoader):
+    """Parsing is slow, so a file with too many values is stopped on the way."""
+
+    values = 0
+
+    def compose_scalar_node(self, anchor: Any) -> yaml.ScalarNode:
+        self.values += 1
+        if self.values > YAML_VALUES:
+            raise yaml.MarkedYAMLError(problem=f"it has more than the limit of {YAML_VALUES:,} values")
+        return super().compose_scalar_node(anchor)
+
+
 class YamlFile:
     def __init__(self, source: Source) -> None:
         self.name = source.name
@@ -53,7 +65,7 @@ class YamlFile:
 
     def _compose(self, text: str) -> yaml.Node | None:
         try:
-            root: yaml.Node | None = yaml.compose(text, yaml.BaseLoader)
+            root: yaml.Node | None = yaml.compose(text, _Loader)
         except yaml.MarkedYAMLError as error:
             # The error's own text quotes the line, which may hold a key.
             mark, problem = error.problem_mark, error.problem or ""
@@ -63,7 +75,7 @@ class YamlFile:
             if mark and (space := re.search(r"(?:^|[:,-]) *\xa0", text, re.MULTILINE)):
                 line = text.count("\n", 0, space.end()) + 1
                 hint = f"Line {line} has a no-break space, where YAML needs a plain one."
-            cause = f"this is not valid YAML: {problem}. {hint}".strip()
+            cause = f"this is not valid YAML: {problem}. {hint}".strip() if mark else problem
             raise BadInput(self.name, mark.line + 1 if mark else None, cause) from None
         except yaml.reader.ReaderError as error:
             cause = f"YAML allows no control character such as U+{error.character:04X}. Is the file UTF-8 text?"
