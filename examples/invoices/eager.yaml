@@ -1,8 +1,9 @@
 # The same gate as gatekeeper.yaml, for the other version of the change. This one blocks.
 version: 1
 cases: cases.jsonl
-baseline: {python: "extractor:released"}
-candidate: {python: "extractor:eager"}
+# The extractor takes a millisecond a case, so more processes would cost more than they save.
+baseline: {python: "extractor:released", concurrency: 1}
+candidate: {python: "extractor:eager", concurrency: 1}
 
 contracts:
   # The schema's `format: date` holds both dates to the calendar.

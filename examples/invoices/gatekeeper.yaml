@@ -1,8 +1,9 @@
 # A change to an invoice extractor, checked against the released version. This one passes; eager.yaml blocks.
 version: 1
 cases: cases.jsonl
-baseline: {python: "extractor:released"}
-candidate: {python: "extractor:careful"}
+# The extractor takes a millisecond a case, so more processes would cost more than they save.
+baseline: {python: "extractor:released", concurrency: 1}
+candidate: {python: "extractor:careful", concurrency: 1}
 
 contracts:
   # The schema's `format: date` holds both dates to the calendar.
