@@ -22,7 +22,7 @@ class CommandRunner(CodeRunner):
     async def attempt(self, question: Any) -> Answer:
         child, started = Child(4 * ANSWER_CHARACTERS), time.perf_counter()
         try:
-            await child.start(self.place.moved(self._product.command), self.place)
+            await child.start(self.place.command(self._product.command), self.place)
             child.send(as_text(question).encode(), last=True)
             if not await child.until(lambda: child.exited_at or child.overflowed, self._product.timeout):
                 return self.timed_out()

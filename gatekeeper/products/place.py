@@ -3,6 +3,7 @@
 import filecmp
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,6 +54,11 @@ class Place:
         ends = r"""\s:;,'"|&<>()"""
         inside = rf"(?<![\w.-]){re.escape(str(self.working_root))}(/[^{ends}]*)?(?![^{ends}])"
         return re.sub(inside, move, text) if self.at_base else text
+
+    def command(self, text: str) -> str:
+        """A command that sets PYTHONPATH itself must not lose the start-up file that keeps Python at the base."""
+        kept = f"PYTHONPATH={shlex.quote(str(STARTUP))}{os.pathsep}"
+        return re.sub(r"\bPYTHONPATH=", lambda _: kept, self.moved(text)) if self.at_base else text
 
 
 def is_environment(folder: Path) -> bool:

@@ -1,7 +1,9 @@
 """What, besides its tracked code, could change a product's answers between an interruption and the next run."""
 
-import os
 import re
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from gatekeeper.domain.text import digest
@@ -9,6 +11,7 @@ from gatekeeper.domain.user_code import up_to_root
 from gatekeeper.products.place import ENV_FILES, is_environment
 
 MAX_FILES = 20_000
+LITTER = re.compile(r"\.git|\.gatekeeper|__pycache__|\.\w+_cache|node_modules|logs|.*\.(log|swp)")
 # These differ from one terminal or CI job to the next.
 INCIDENTAL = re.compile(
     r"_|OLDPWD|PWD|SHLVL|COLUMNS|LINES|WINDOWID|HOSTNAME|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|GPG_TTY"
@@ -18,17 +21,31 @@ INCIDENTAL = re.compile(
 
 def folder_state(folder: Path) -> str | None:
     """For a folder that git does not know. None when it has too many files to tell."""
-    files = []
-    for parent, folders, names in os.walk(folder):
-        skipped = (".git", ".gatekeeper", "__pycache__", "node_modules")
-        folders[:] = sorted(name for name in folders if name not in skipped and not is_environment(Path(parent, name)))
-        for file in (Path(parent, name) for name in sorted(names) if not name.endswith(".log")):
-            if file.is_file():
-                status = file.stat()
-                files.append((os.fsencode(file.relative_to(folder)).hex(), status.st_size, status.st_mtime_ns))
-        if len(files) > MAX_FILES:
-            return None
-    return digest(files)
+    files = _stamps([folder])
+    return digest(files) if len(files) < MAX_FILES else None
+
+
+def built_state(ignored: list[Path]) -> str:
+    """Of what git ignores. A run is often interrupted because someone forgot to build."""
+    # Git lists a folder that ignores itself, as .gatekeeper and .venv do, together with what is in it.
+    listed = set(ignored)
+    return digest(_stamps(path for path in ignored if path.parent not in listed and not path.name.startswith(".")))
+
+
+def _stamps(paths: Iterable[Path]) -> list[str]:
+    """Shallow files first, since a build keeps its results above its many working files."""
+    waiting, stamps = deque(paths), list[str]()
+    while waiting and len(stamps) < MAX_FILES:
+        path = waiting.popleft()
+        with suppress(OSError):
+            if LITTER.fullmatch(path.name):
+                continue
+            if not path.is_dir():
+                status = path.stat()
+                stamps.append(ascii((str(path), status.st_size, status.st_mtime_ns)))
+            elif not path.is_symlink() and not is_environment(path):
+                waiting += sorted(path.iterdir())
+    return stamps
 
 
 def env_files(folder: Path) -> str:

@@ -5,15 +5,16 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from gatekeeper.domain.privacy import Mask, protect
 from gatekeeper.domain.progress import Progress
 from gatekeeper.domain.rows import Answer, Case, Side
 from gatekeeper.domain.sources import Product
 from gatekeeper.domain.text import count, digest, well_formed
-from gatekeeper.domain.user_code import inherited
+from gatekeeper.domain.user_code import inherited, up_to_root
 from gatekeeper.errors import CannotCheck
-from gatekeeper.inputs.git import GitTree, head_commit, tree_state
+from gatekeeper.inputs.git import GitTree, git, head_commit, tree_state
 from gatekeeper.products import open_runner, surroundings
 from gatekeeper.products.asking import ask_all
 from gatekeeper.products.place import Place, in_copy, in_working_tree
@@ -91,6 +92,8 @@ class _Job:
         if self.is_baseline and self.runner.is_code and all(map(_is_empty, answers)):
             # A pipeline whose first program fails still exits with 0, and any candidate would beat its silence.
             raise CannotStart("Every one of its answers is empty")
+        # A local model knows its own quantisation once it is loaded.
+        self.provenance.quantisation = self.provenance.parameters.get("quantisation", self.provenance.quantisation)
         if self.batch:
             self.provenance.shard = order.shard
             self.provenance.parameters = self.provenance.parameters | {BATCH: self.batch}
@@ -118,7 +121,8 @@ class _Job:
         name.append(digest(gate.privacy.mask, gate.prices))
         if not self.order.base:
             # Two sides with one product, or two shards, must neither answer for each other nor end each other's file.
-            name.append(digest(surroundings.installed(folder, self.env), self.is_baseline, self.order.shard))
+            name.append(digest(self.is_baseline, self.order.shard))
+            name += [surroundings.installed(folder, self.env), surroundings.built_state(_ignored(folder))]
         return digest(name)
 
     def _reuse(self, questions: Questions, kept: dict[str, Entry]) -> None:
@@ -131,6 +135,8 @@ class _Job:
             self.provenance.parameters = kept[PARAMETERS].parameters or {}
         share = f"{len(self.answers):,} of {count(len(questions), 'answer')}"
         origin = "came from the cache" if self.order.base else "came from an interrupted run"
+        if not self.order.base:
+            self.progress.say(f"Resuming an interrupted run, with {share}. --no-cache starts afresh.")
         self.notes.append(f"{self.name}: {share} {origin}, so their latency is from an earlier run.")
 
     def _ask(self, waiting: Questions) -> None:
@@ -189,3 +195,11 @@ class _Job:
 
 def _is_empty(answer: Answer) -> bool:
     return not answer.output.strip() and not answer.tool_calls
+
+
+def _ignored(folder: Path) -> list[Path]:
+    if head_commit(folder) is None:
+        return []
+    root = up_to_root(folder)[-1]
+    names = git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return [root / os.fsdecode(name) for name in names.split(b"\0") if name]

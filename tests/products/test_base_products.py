@@ -57,6 +57,14 @@ def test_an_install_of_the_working_tree_does_not_reach_the_base(workspace, site,
     assert outputs(workspace) == ["new"]
 
 
+def test_a_command_with_its_own_pythonpath_stays_at_the_base(workspace, site):
+    product_gate(workspace, {"command": "PYTHONPATH=. .venv/bin/python app.py"}, n=1)
+    workspace.commit()
+    workspace.write("src/shop/__init__.py", shop("new"))
+    (site / "shop.pth").write_text(str(workspace.path / "src"))
+    assert outputs(workspace, "--ref", "main") == ["old"]
+
+
 def test_a_function_from_outside_the_repository_has_no_base(workspace, site):
     (site / "elsewhere.py").write_text(shop("new"))
     product_gate(workspace, {"python": "elsewhere:answer"})

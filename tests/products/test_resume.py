@@ -44,14 +44,17 @@ def test_an_interrupted_run_resumes_and_a_finished_one_is_not_replayed(workspace
     assert len(logged(workspace)) == 16
 
 
-@pytest.mark.parametrize("change", ["file", "file in git", "variable", ".env", "--no-cache"])
+@pytest.mark.parametrize("change", ["file", "file in git", "variable", ".env", "build", "--no-cache"])
 def test_nothing_is_resumed_after_a_change(workspace, change):
-    workspace.write(".gitignore", ".env")
+    workspace.write(".gitignore", ".env\ndist")
+    workspace.write("dist/lib/app.js", "old")
     interrupt(workspace, git=change != "file")
     if change.startswith("file"):
         workspace.write("prompt.txt", "two")
     elif change == "variable":
         workspace.env["MODEL"] = "other"
+    elif change == "build":
+        workspace.write("dist/lib/app.js", "new")
     elif change == ".env":
         workspace.write(".env", "MODEL=other")
     run(workspace, *[change][: change == "--no-cache"])

@@ -41,7 +41,9 @@ def _row(case: dict[str, Any], model: str | None, inverted: set[str]) -> Importe
         "",
         "" if output is None else as_text(output),
         error="the test case has no actual output" if output is None and not calls else None,
-        tool_calls=calls and [ToolCall(str(call["name"]), plain(call.get("inputParameters"))) for call in calls],
+        tool_calls=None
+        if calls is None
+        else [ToolCall(str(c["name"]), plain(c.get("inputParameters"))) for c in calls],
         scores=shares(({"pass": case.get("success")} if scores and _all_scored(case) else {}) | scores),
         latency_s=read_amount(case.get("completionTime"), "completionTime"),
         cost=read_amount(case.get("tokenCost"), "tokenCost"),

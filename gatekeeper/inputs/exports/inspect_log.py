@@ -122,7 +122,9 @@ def _row(sample: dict[str, Any], model: str) -> Imported:
         reference=sample.get("target") or None,
     )
     keys = {"id": sample["id"]} | (sample.get("metadata") or {})
-    return Imported(answer, sample["id"], keys, spellings, model=model, repeat=int(sample.get("epoch", 1)) - 1)
+    return Imported(
+        answer, sample["id"], keys, spellings, model=model, repeat=(read_count(sample.get("epoch"), "epoch") or 1) - 1
+    )
 
 
 def _seconds(sample: dict[str, Any], output: dict[str, Any], calls: list[Any]) -> Any:

@@ -29,7 +29,7 @@ def settle(
         _number(rows)
     except ValueError as error:
         raise BadInput(file, None, str(error)) from None
-    models = {row.model for row in rows} - {None}
+    models = {row.model for row in rows if isinstance(row.model, str)}
     return [row.answer for row in rows], models.pop() if len(models) == 1 else None, export.notes
 
 

@@ -56,14 +56,14 @@ def _column(row: dict[str, Any]) -> tuple[int, str, str]:
 
 def _systems(rows: list[dict[str, Any]]) -> dict[tuple[int, str, str], tuple[str, ...]]:
     """A column of promptfoo's table is a provider with a prompt. A provider's several columns are numbered."""
-    prompts = {_column(row): row.get("prompt", {}).get("label") or "" for row in rows}
-    systems = {}
+    prompts = {_column(row): str(row.get("prompt", {}).get("label") or "") for row in rows}
+    systems: dict[tuple[int, str, str], tuple[str, ...]] = {}
     for column, prompt in prompts.items():
         _, label, provider = column
         siblings = [other for other in prompts if other[1] == label]
         own = label if len(siblings) == 1 else f"{label}#{siblings.index(column) + 1}"
         systems[column] = (own, label, provider, prompt)
-    return dict(systems)
+    return systems
 
 
 def _row(row: dict[str, Any], system: tuple[str, ...]) -> Imported:
