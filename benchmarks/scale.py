@@ -16,7 +16,7 @@ from pathlib import Path
 from tabulate import tabulate
 from timing import BAD, GATEKEEPER, GOOD, mark_judge, timed, write_rows
 
-WORDS = ["order", "parcel", "refund", "invoice", "address", "account", "delivery", "payment", "support", "window", "receipt", "courier"]
+WORDS = ["order", "parcel", "refund", "invoice", "address", "account", "delivery", "payment", "support", "window"]
 FORMATS = ("text", "markdown", "json", "html")
 SEGMENTS, LONG_WORDS = 200, 1300
 
