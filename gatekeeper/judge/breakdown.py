@@ -14,6 +14,7 @@ from gatekeeper.judge.trials import estimate, kappa
 
 Rows = Sequence[tuple[Anchor, CalibratedAnchor]]
 SIMILAR_LENGTH = 1.2
+SMALL_SEGMENT = 5
 
 
 def _right(entry: CalibratedAnchor) -> float:
@@ -36,15 +37,17 @@ def measure_slice(name: str, entries: Sequence[CalibratedAnchor]) -> Slice:
 
 
 def by_segment(rows: Rows) -> list[Slice]:
-    """Worst first, by what the anchors prove, so that one error in a segment of one does not lead."""
+    """Worst first, by the lower bound of an error rate. Segments too small to show anything come last."""
     groups = defaultdict(list)
     for anchor, entry in rows:
         for axis, value in anchor.segments.items():
             groups[f"{axis}={value}"].append(entry)
     slices = [measure_slice(name, entries) for name, entries in sorted(groups.items())]
-    return sorted(
-        slices, key=lambda part: -max((r.lower for r in (part.false_accept, part.false_reject) if r), default=0)
-    )
+    return sorted(slices, key=lambda part: (part.n < SMALL_SEGMENT, -_proven_error(part)))
+
+
+def _proven_error(part: Slice) -> float:
+    return max((rate.lower for rate in (part.false_accept, part.false_reject) if rate), default=0)
 
 
 def by_length(rows: Rows) -> list[Slice]:

@@ -93,7 +93,7 @@ def _shift(form: str, entries: Sequence[CalibratedAnchor]) -> Shift:
     # Good answers that a form spoils must not hide bad answers that it lets through.
     overall, on_bad = measure(moves), measure(move for move in moves if not move.good)
     hidden = on_bad.confirmed and on_bad.change > max(0, overall.change if overall.confirmed else 0)
-    return on_bad if hidden else overall
+    return replace(overall, change=on_bad.change, confirmed=True) if hidden else overall
 
 
 def _move(entry: CalibratedAnchor, form: str) -> _Move | None:

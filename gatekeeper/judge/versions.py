@@ -10,7 +10,7 @@ from gatekeeper.domain.rows import Anchor
 from gatekeeper.domain.text import as_text, count, digest, shorten
 from gatekeeper.errors import BadInput
 
-MOST_NAMED = 10
+MOST_NAMED = 5
 
 
 def namer(privacy: Privacy) -> Callable[[Anchor], str]:
@@ -77,11 +77,14 @@ def next_versions(
     mask, edits = Mask(privacy), find_edits(previous, anchors, privacy)
     general = mask(reason or "").strip()
     if silent := [edit for edit in edits if not (edit.reason(mask) or general)]:
-        lines = [f"  {mask(str(edit))}" for edit in silent[:MOST_NAMED]]
-        lines += [f"  and {len(silent) - MOST_NAMED:,} more"] * (len(silent) > MOST_NAMED)
-        fix = 'Undo that, or say why: with a new `relabel_reason` on the row, or with --reason "..." for all of them.'
-        head = f"anchors are append-only, and {count(len(silent), 'anchor')} changed with no reason given."
-        raise BadInput(file, None, "\n".join([head, *lines, fix]))
+        named = [mask(str(edit)) for edit in silent[:MOST_NAMED]]
+        named += [f"and {len(silent) - MOST_NAMED:,} more"] * (len(silent) > MOST_NAMED)
+        cause = (
+            f"anchors are append-only, and {count(len(silent), 'anchor')} changed with no reason given "
+            f"({'; '.join(named)}). Undo that, or say why: with a new `relabel_reason` on the row, or with "
+            '--reason "..." for all of them.'
+        )
+        raise BadInput(file, None, cause)
     if {(entry.key, entry.label, entry.disputed) for entry in previous.anchors} == {
         (anchor.key, anchor.label, anchor.disputed) for anchor in anchors
     }:

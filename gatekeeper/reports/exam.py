@@ -113,6 +113,9 @@ def _accuracy(each: CriterionExam) -> Iterator[doc.Block]:
     ]
     kappas = [("Kappa", whole.kappa), ("Kappa between people", each.people and each.people.kappa)]
     rows += [[name, f"{k.value:.2f}", f"{k.lower:.2f} to {k.upper:.2f}", f"{k.n:,}", ""] for name, k in kappas if k]
+    if pairs:
+        least = 1 - limits["max_false_accept"] - limits["max_false_reject"]
+        rows.insert(2, ["Right winners less wrong ones", figures.percent(each.factor), "", "", f"≥ {_limit(least)}"])
     yield doc.Table(["", "Value", "95% interval", "Anchors", "Limit"], rows, frozenset(range(1, 5)))
     cost, lines = each.expected_cost, []
     if people := each.people:
@@ -120,7 +123,7 @@ def _accuracy(each: CriterionExam) -> Iterator[doc.Block]:
             f"People agree with each other on {figures.percent(people.agreement.value)} of the anchors that two "
             f"labelled. That is about the ceiling; the judge reaches {figures.percent(people.judge_agreement.value)}."
         )
-    if each.factor > 0:
+    if 0 < each.factor < 0.995:
         lines.append(
             f"Its errors shrink a true change of 10 points to {10 * each.factor:.1f}, and checks allow for that."
         )

@@ -68,14 +68,16 @@ def _order(each: CriterionExam) -> Finding:
 
 def _form(each: CriterionExam, failed: bool) -> Finding:
     def named(forms: list[FormResult]) -> str:
-        return ", ".join(f"{FORM_NAMES[form.form]} ({figures.points(form.change)} points)" for form in forms)
+        return " and ".join(f"{FORM_NAMES[form.form]} ({figures.points(form.change)} points)" for form in forms)
 
     moved = [form for form in each.forms if form.confirmed]
     rewarded = [form for form in moved if form.change > 0 and not form.allowed]
     sentences = []
     if rewarded:
-        sentences.append(f"It rewards {named(rewarded)}, and the tier allows {each.limits['max_form_shift'] * 100:g}.")
-        if failed and any(form.form != "appeal" for form in rewarded):
+        sentences.append(
+            f"It rewards {named(rewarded)}. The tier allows {each.limits['max_form_shift'] * 100:g} points."
+        )
+        if failed and all(form.form != "appeal" for form in rewarded):
             sentences.append("If the rubric asks for a form, say so with --allow-form.")
     if asked := [form for form in moved if form.change > 0 and form.allowed]:
         sentences.append(f"It rewards {named(asked)}, which was allowed.")

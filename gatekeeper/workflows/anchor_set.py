@@ -10,7 +10,6 @@ from gatekeeper.domain.gate import ComputedCriterion, Contract, JudgedCriterion
 from gatekeeper.domain.progress import Silent
 from gatekeeper.domain.rows import Anchor, Answer, Case, Label, Missing
 from gatekeeper.domain.sources import StoredAnswers
-from gatekeeper.domain.text import shorten
 from gatekeeper.errors import CannotCheck
 from gatekeeper.inputs.rows import read_cases
 from gatekeeper.inputs.tree import require
@@ -52,7 +51,7 @@ def lacks(
         f"{axis}={value}" for (axis, value), _ in in_cases.most_common() if value not in values.get(axis, ())
     ]:
         more = f" and {len(unseen) - MOST_NAMED:,} more" * (len(unseen) > MOST_NAMED)
-        named = ", ".join(shorten(name, 60) for name in unseen[:MOST_NAMED])
+        named = ", ".join(unseen[:MOST_NAMED])
         yield f"No anchor has these segments of the cases: {named}{more}."
     elif not values:
         yield "No anchor has segments, so errors cannot be broken down by language or topic."

@@ -55,6 +55,8 @@ async def _examine(
         plans = [paper.plan(judge, cache, in_cases) for paper in papers]
         for plan in plans:
             progress.say(_announcement(plan))
+            for lack in plan.lacks:
+                progress.say(f"- {lack}")
         if dry_run:
             return ExamPlan(sum(plan.calls for plan in plans), plans)
         results = [await paper.sit(progress) for paper in papers]
@@ -77,4 +79,4 @@ def _announcement(plan: CriterionPlan) -> str:
         parts.append(f". The verdicts on {count(plan.kept, 'anchor')} are kept")
     if plan.resumed:
         parts.append(f". {count(plan.resumed, 'verdict')} from an interrupted run will be used")
-    return "\n  ".join(["".join(parts) + ".", *plan.lacks])
+    return "".join(parts) + "."
