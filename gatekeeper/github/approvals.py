@@ -15,7 +15,7 @@ class Review(BaseModel):
     state: str
     body: str | None = None
     commit_id: str | None = None
-    submitted_at: str = ""
+    submitted_at: str | None = None
 
 
 class Access(BaseModel):
@@ -52,7 +52,7 @@ def find_approval(client: Client, pull: PullRequest, gate: str) -> Approval | No
         # A force-push can move `commit_id`, and anyone with write access can edit a body, so both must agree.
         named = [review for review in reviews if review.commit_id in (None, pull.head) and _says(review, wanted)]
         if named and _can_write(client, login):
-            return Approval(login, pull.head, named[-1].submitted_at)
+            return Approval(login, pull.head, named[-1].submitted_at or "")
     return None
 
 

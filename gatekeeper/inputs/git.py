@@ -213,10 +213,12 @@ class GitTree:
         return _names(folder, "diff-index", *options, self.commit, "--", f":(icase){name}")
 
     def tracks_today(self, file: Path) -> bool:
-        """Whether the file, or a link on the way to it, is in the index."""
-        links = [path.parent.resolve() / path.name for path in (file, *file.parents) if path.is_symlink()]
-        inside = [path for path in (file.resolve(), *links) if path.is_relative_to(self.root)]
-        return any(_names(self.root, "ls-files", "--", f":(literal){path}") for path in inside)
+        """Whether the file, or a link or a submodule on the way to it, is in the index."""
+        ways = [path for path in (file, *file.parents) if path.is_symlink() or (path / ".git").exists()]
+        paths = [file.resolve(), *((path.parent.resolve() / path.name) for path in ways if path.name != "..")]
+        names = [path.relative_to(self.root).as_posix() for path in paths if self.root in path.parents]
+        # On macOS, a commit can supply `reviews/a` by the name `Reviews/a`.
+        return any(_names(self.root, "ls-files", "--", f":(literal,icase){name}") for name in names)
 
     def beyond_git(self, file: Path) -> bool:
         """Whether no commit can have supplied the file: it is ignored, or outside the repository."""

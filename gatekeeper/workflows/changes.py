@@ -222,12 +222,24 @@ class Versions:
             return _case_changes(read_cases(old), cases, [*parts, "metadata"], partial=False)
 
         # The rest of an answer's metadata describes the answer, and changes with each run.
+        parts += SCORING_METADATA
         candidate, baseline = self._stored(self.candidate), self._stored(self.baseline)
         defining = candidate or baseline
         if defining is None:
             return []
         old_cases = build_suite(None, defining, baseline if candidate else None).cases
-        return _case_changes(old_cases, cases, [*parts, *SCORING_METADATA], partial=candidate is None)
+        found = _case_changes(old_cases, cases, parts, partial=candidate is None)
+        stored = self.candidate and resolve_source(self.candidate)
+        if (
+            not found
+            and not self.baseline
+            and self.old.candidate == self.new.candidate
+            and isinstance(stored, StoredAnswers)
+        ):
+            # Today the base's rows fill in what the candidate's leave out. After the merge nothing will.
+            alone = build_suite(None, load_stored(self.project, stored, None, None), None).cases
+            return _case_changes(old_cases, alone, parts, partial=False)
+        return found
 
     def _baseline(self, cases: list[Case] | None) -> list[str]:
         """The check reads the base's baseline, but the next change would be compared with this one's."""

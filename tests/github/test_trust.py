@@ -165,7 +165,14 @@ def test_cases_may_be_added_but_not_changed_or_dropped(gate, file):
     branch(gate)
     edit(lambda old: [old[0] | {"case_id": "new"}, *reversed(old)])
     assert check(gate).verdict == "pass"
-    edit(lambda old: [old[1] | {"reference": "no"}, old[2] | {"segments": {}}, old[3] | {"input": "Easy?"}, *old[4:-1]])
+    edit(
+        lambda old: [
+            old[1] | {"reference": "no"},
+            old[2] | {"segments": {"risk": "low"}},
+            old[3] | {"input": "Easy?"},
+            *old[4:-1],
+        ]
+    )
     assert sorted(changes(gate)) == [
         "This change drops 1 case: q0.",
         "This change edits the input of 1 case: q117.",
@@ -180,6 +187,15 @@ def test_a_case_is_dropped_only_when_both_sides_drop_it(gate):
     assert "did not answer q0" in check(gate).error
     gate.write("baseline.jsonl", rows(gate, "baseline.jsonl")[1:])
     assert changes(gate)[0] == "This change drops 1 case: q0."
+
+
+def test_rows_cannot_shed_their_segments_while_the_base_still_supplies_them(gate):
+    gate.scored(GOOD, GOOD, [{"risk": "high"}] * 120)
+    gate.gate(baseline=None)
+    branch(gate)
+    gate.scored(GOOD, GOOD)
+    gate.gate(baseline=None)
+    assert changes(gate) == ["This change edits the segments of 120 cases: q0, q1, q2, q3, q4 and 115 more."]
 
 
 def test_baseline_rows_for_new_cases_are_free(gate):
