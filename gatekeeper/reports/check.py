@@ -95,7 +95,7 @@ def _why_it_passed(record: Record) -> tuple[str, tuple[doc.Span, ...]]:
     compared = [each for each in record.criteria if each.difference is not None]
     if len(compared) == 1:
         margin = figures.points(compared[0].margin, signed=False)
-        found.append(f"a drop of {margin} points or more in “{compared[0].name}” is ruled out")
+        found.append(f'a drop of {margin} points or more in "{compared[0].name}" is ruled out')
     elif compared:
         found.append(f"a drop as large as the margin is ruled out for each of {len(compared)} criteria")
     elif record.criteria:
@@ -112,6 +112,8 @@ def _other_reasons(record: Record) -> Iterator[doc.Block]:
     if not reasons:
         return
     advised = {reason.code for reason in record.reasons[:1]}
+    if "regression" in advised:
+        advised.add("segment_regression")
     items: list[doc.Text] = []
     for reason in reasons[:MOST_REASONS]:
         advice = () if reason.code in advised or record.verdict == "pass" else (" ", *remedy(record, reason))

@@ -201,7 +201,7 @@ def _card(result: CriterionResult, case: CaseView) -> doc.Card:
     shown = [(label, text if text.strip() else "(empty)") for label, text in passages if text is not None]
     first = sum(text is not None for _, text in passages[:2])
     both = case.baseline_output is not None and case.candidate_output is not None
-    title = (doc.Literally(shorten(case.case_id, 100)), f" {what} “{result.name}”")
+    title = (doc.Literally(shorten(case.case_id, 100)), f' {what} "{result.name}"')
     return doc.Card(title, shown, (first, first + 1) if both else None)
 
 

@@ -84,4 +84,5 @@ def paragraph(text: Text) -> str:
 
 
 def cell(text: Text) -> str:
-    return inline(text).replace("|", "\\|")
+    # GitHub would wrap a narrow column between a step's number and its name.
+    return re.sub(r"^(\d\.) ", "\\1\u00a0", inline(text)).replace("|", "\\|")

@@ -78,7 +78,7 @@ def test_a_real_block_in_every_format(workspace):
 def test_a_real_pass_fits_a_screen(workspace):
     workspace.scored([1] * 200, [1] * 200)
     lines = workspace.run("check").out.splitlines()
-    assert lines[:2] == ["✓ Pass", "  Why: A drop of 10.0 points or more in “quality” is ruled out."]
+    assert lines[:2] == ["✓ Pass", '  Why: A drop of 10.0 points or more in "quality" is ruled out.']
     assert len(lines) < 40
 
 
