@@ -93,7 +93,10 @@ def _why_it_passed(record: Record) -> tuple[str, tuple[doc.Span, ...]]:
         holds = "contract failures are within the policy's limit" if within else "every contract holds"
         found.append(f"{holds} on {count(record.n, 'case')}")
     compared = [each for each in record.criteria if each.difference is not None]
-    if len(compared) == 1:
+    if labelled := sum(map(check_criteria.settled_by_people, compared)):
+        which = f'"{compared[0].name}"' if len(compared) == 1 else f"{labelled} of {len(compared)} criteria"
+        found.append(f"a drop as large as the margin is ruled out, for {which} by people's blind labels")
+    elif len(compared) == 1:
         margin = figures.points(compared[0].margin, signed=False)
         found.append(f'a drop of {margin} points or more in "{compared[0].name}" is ruled out')
     elif compared:

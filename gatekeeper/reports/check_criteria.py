@@ -27,13 +27,7 @@ def changes(record: Record) -> Iterator[doc.Block]:
     if not shown:
         return
     yield doc.Heading("Change from the baseline")
-    yield doc.Intervals(
-        [
-            doc.Interval(each.name, each.difference, each.lower, each.upper, each.margin, status(each.verdict).tone)
-            for each in shown
-            if each.difference is not None and each.lower is not None and each.upper is not None
-        ]
-    )
+    yield doc.Intervals([row for each in shown for row in _intervals(each, record)])
     rows: list[list[doc.Text]] = [
         [
             each.name,
@@ -56,6 +50,22 @@ def changes(record: Record) -> Iterator[doc.Block]:
     yield doc.Paragraph(" ".join(_small_print(shown)), "quiet")
 
 
+def settled_by_people(result: CriterionResult) -> bool:
+    return any(labels.segment is None and labels.outcome != "review" for labels in result.labels)
+
+
+def _intervals(result: CriterionResult, record: Record) -> Iterator[doc.Interval]:
+    if result.difference is not None and result.lower is not None and result.upper is not None:
+        tone = "quiet" if settled_by_people(result) else status(result.verdict).tone
+        yield doc.Interval(result.name, result.difference, result.lower, result.upper, result.margin, tone)
+    for labels in result.labels:
+        if labels.segment is None:
+            # People are held to the tier's own margin, with no allowance for a judge.
+            margin = record.policy.get(result.tier, {}).get("margin")
+            name = f"{result.name}, by people"
+            yield doc.Interval(name, labels.difference, labels.lower, labels.upper, margin, TONES[labels.outcome])
+
+
 def _remarks(result: CriterionResult, record: Record) -> Iterator[str]:
     used = f"{result.scored:,} of {count(result.n, 'case')}"
     if result.stopped == "early":
@@ -68,7 +78,9 @@ def _remarks(result: CriterionResult, record: Record) -> Iterator[str]:
         yield f"{count(result.missing, 'case')} had no score and counted {side} the candidate{_causes(result)}."
     if result.contradictions:
         yield f"The judge's two orders disagreed on {count(result.contradictions, 'case')}, counted as ties."
-    if result.verdict == "pass" and result.lower and result.margin and result.lower <= -result.margin:
+    if settled_by_people(result):
+        yield "People's blind labels gave the verdict. The other figures are from before them."
+    elif result.verdict == "pass" and result.lower and result.margin and result.lower <= -result.margin:
         bound = points(result.pass_bound)
         yield f"The interval crosses the margin, but a pass needs only the one-sided bound, {bound}."
     if result.verdict == "review" and result.more_cases:
@@ -92,7 +104,7 @@ def _small_print(results: Sequence[CriterionResult]) -> Iterator[str]:
     if any(each.verdict != "pass" for each in results):
         yield "A pass must rule out a drop as large as the margin."
     if any(each.judge and each.judge.factor is not None and each.judge.factor < 1 for each in results):
-        yield "The margin is tighter than the tier's, to allow for the judge's errors."
+        yield "A judge's margin is tighter than the tier's, to allow for its errors."
     if any(each.type == "pairwise" for each in results):
         yield "A pairwise score is the share of comparisons won, with a tie as half."
     if unmeasured := [each.name for each in results if each.usual_variance is None]:

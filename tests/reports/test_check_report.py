@@ -5,7 +5,7 @@ import pytest
 from support.records import criterion, full_record
 
 from gatekeeper.domain.judgement import JudgeUse
-from gatekeeper.domain.record import Approval, CaseView, Reason, ReasonCode, Record
+from gatekeeper.domain.record import Approval, CaseView, LabelResult, Reason, ReasonCode, Record
 from gatekeeper.reports import render
 from gatekeeper.reports.check import banner, bill, check_document
 from gatekeeper.reports.document import words
@@ -98,3 +98,11 @@ def test_missing_scores_get_their_own_next_step_and_one_example():
     result = criterion(verdict="review", missing=3, cases=cases)
     shown = report(Record("review", [Reason("inconclusive", "Unsure", "review", "correct")], criteria=[result]))
     assert "Next: Fix the cause of the missing scores" in shown and "q0" in shown and "q1" not in shown
+
+
+def test_a_pass_on_labels_is_not_credited_to_the_judge():
+    labels = LabelResult(None, "pass", 120, 80, 0, ["reviewer"], -0.01, -0.07, 0.05, -0.06)
+    result = criterion(verdict="pass", margin=0.061, pass_bound=-0.17, labels=[labels])
+    shown = report(Record("pass", criteria=[result], policy={"standard": {"margin": 0.1}}))
+    assert "by people's blind labels" in shown and "correct, by people -1.0 -7.0 to +5.0 -10.0" in shown
+    assert "one-sided" not in shown and "6.1 points" not in shown
