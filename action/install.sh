@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$GITHUB_ACTION_PATH"
 home="$RUNNER_TEMP/gatekeeper-action"
 # These describe the product's environment. Settings that name a package mirror still apply.
-unset PYTHONPATH VIRTUAL_ENV UV_PYTHON UV_SYSTEM_PYTHON UV_FROZEN UV_LOCKED UV_PROJECT UV_NO_CACHE PIP_USER
+unset PYTHONPATH VIRTUAL_ENV UV_PYTHON UV_SYSTEM_PYTHON UV_FROZEN UV_LOCKED UV_PROJECT PIP_USER
 export UV_CACHE_DIR="$home/downloads" UV_LINK_MODE=hardlink
 
 if [ ! -x "$home/tools/bin/uv" ]; then
@@ -34,12 +34,17 @@ fi
 
 locked --extra local --no-emit-package llama-cpp-python
 install --require-hashes --requirements "$home/locked.txt"
-# The wheel is cached, and the next runner may have another CPU.
-export CMAKE_ARGS="-DGGML_NATIVE=OFF -DLLAVA_BUILD=OFF"
-if [ "$(uname -m)" = x86_64 ]; then
-  CMAKE_ARGS+=" -DGGML_AVX=ON -DGGML_AVX2=ON -DGGML_FMA=ON -DGGML_F16C=ON"
+if ! compgen -G "$home/llama/*.whl" >/dev/null; then
+  # The wheel is cached, and the next runner may have another CPU.
+  export CMAKE_ARGS="-DGGML_NATIVE=OFF -DLLAVA_BUILD=OFF"
+  if [ "$(uname -m)" = x86_64 ]; then
+    CMAKE_ARGS+=" -DGGML_AVX=ON -DGGML_AVX2=ON -DGGML_FMA=ON -DGGML_F16C=ON"
+  fi
+  echo "Compiling llama.cpp, which takes several minutes."
+  locked --extra local --no-annotate
+  awk '/^[^ ]/ { wanted = /^llama-cpp-python==/ } wanted' "$home/locked.txt" >"$home/llama.txt"
+  install pip
+  "$home/environment/bin/python" -m pip wheel --quiet --no-cache-dir --no-deps \
+    --require-hashes --requirement "$home/llama.txt" --wheel-dir "$home/llama"
 fi
-UV_CACHE_DIR="$home/llama"
-locked --extra local
-install --require-hashes --requirements "$home/locked.txt"
-uv cache prune --ci
+install "$home"/llama/*.whl
