@@ -63,9 +63,9 @@ def compile_schema(schema: Any, name: str, read: Callable[[str], Any] | None = N
     """
     if not isinstance(schema, dict):
         raise BadInput(name, None, 'a JSON Schema is an object, such as {"type": "object"}')
-    vetted = _VettedSchema(schema, name, read)
     stopped: list[CannotCheck] = []
     try:
+        vetted = _VettedSchema(schema, name, read)
         validator = getattr(jsonschema_rs, vetted.draft_name)(
             vetted.root.contents,
             base_uri=_HOME,
@@ -74,8 +74,10 @@ def compile_schema(schema: Any, name: str, read: Callable[[str], Any] | None = N
             formats={each: _format_check(each) for each in ("uuid", "duration")},
             keywords={"pattern": _timed_pattern(stopped)} if vetted.backtracks else None,
         )
-    except (ValueError, jsonschema_rs.ReferencingError) as error:
-        raise BadInput(name, None, f"this is no valid JSON Schema: {str(error).splitlines()[0]}") from None
+    except (ValueError, TypeError, AttributeError, jsonschema_rs.ReferencingError) as error:
+        # The libraries raise plain errors for a broken `$id`, or a pointer into something that is no schema.
+        cause = str(error).partition("\n")[0]
+        raise BadInput(name, None, f"this is no valid JSON Schema: {cause}") from None
 
     def reason(value: Any) -> str | None:
         found = None if validator.is_valid(value) else "it does not follow the schema"
@@ -151,6 +153,8 @@ class _VettedSchema:
         self._base = urljoin(_HOME, self.root.id() or "")
         registry: Any = Registry(retrieve=self.retrieve)  # type: ignore[call-arg]
         self._inspect(self.root, registry.with_resource(self._base, self.root).crawl().resolver(self._base))
+        if schema and schema.keys().isdisjoint(self._draft.VALIDATORS):
+            self._refuse("it has no keyword such as `type` or `properties`, so it would accept anything")
 
     def retrieve(self, uri: str) -> Resource[Any]:
         target, base = urlsplit(uri), urlsplit(self._base)
@@ -203,8 +207,10 @@ class _VettedSchema:
             squashed = key.casefold().replace("_", "").replace("-", "")
             if meant := next((word for word in known if is_slip(squashed, word.casefold())), None):
                 self._refuse(f"`{key}` is no keyword, so it checks nothing. Did you mean `{meant}`?")
-        if isinstance(schema.get("schema"), dict) and schema.keys().isdisjoint(known):
-            self._refuse("the schema is wrapped in another object. Keep only what is under `schema`.")
+            if isinstance(schema[key], dict) and "type" in schema[key] and not key.startswith(("$", "x-")):
+                wrapped = "The schema is wrapped: keep only what is under it."
+                hint = wrapped if key == "schema" else "A field belongs under `properties`."
+                self._refuse(f"`{key}` is no keyword, so it checks nothing. {hint}")
         if "format" in schema and schema["format"] not in (*_FORMATS, *_HINT_FORMATS):
             hint = suggest(schema["format"], _FORMATS, "Use `pattern` for it.")
             self._refuse(f"the format `{schema['format']}` cannot be checked. {hint}")
