@@ -314,3 +314,25 @@ def test_a_real_install_leaves_the_runners_python_to_the_product(hub):
     assert job.result == ("block", 10), job.log
     prefix = job.record["contracts"][0]["failures"][0]["reason"].partition("says: ")[2]
     assert Path(prefix).is_dir() and "gatekeeper-action" not in prefix
+
+
+def test_a_local_model_is_planned_for_and_cached_by_content(hub, tmp_path):
+    """The install is left out, because it compiles for minutes. The contract blocks before the model is needed."""
+    hub.origin.sides(answers("old", GOOD), answers("new", GOOD, output="See https://elsewhere.example/"))
+    judged = {"name": "correct", "type": "judge", "rubric": "It is right."}
+    hub.origin.gate(contracts=[LINKS], criteria=[judged], judge={"local": "hf:acme/judge"})
+    hub.branch()
+    hub.push()
+    models = tmp_path / "models"
+    hub.env = {"GATEKEEPER_MODELS": str(models)}
+
+    def kinds():
+        assert hub.pull_request().result == ("block", 10)
+        return sorted(key.split("-")[1] for key in hub.caches)
+
+    assert kinds() == ["cache", "llama"]
+    models.mkdir()
+    (models / "judge.gguf").write_text("weights")
+    assert kinds() == ["cache", "cache", "llama", "models"]
+    shutil.rmtree(models)
+    assert kinds() == ["cache", "cache", "cache", "llama", "models"] and (models / "judge.gguf").exists()

@@ -17,7 +17,7 @@ from support.github_api import TOKEN
 from support.workspace import REPOSITORY, Workspace
 
 ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text())
-INSTALL_STEP = "Install Gatekeeper"
+INSTALLS = {"Install Gatekeeper": "environment", "Install llama.cpp": "llama"}
 
 
 def evaluate(expression, context):
@@ -151,9 +151,12 @@ class Hub:
             condition = step.get("if", "always()")
             if not evaluate(condition, context) or (job.code and "always()" not in step.get("if", "")):
                 continue
-            if step["name"] == INSTALL_STEP and not self.installs:
-                (temp / "gatekeeper-action").mkdir()
-                (temp / "gatekeeper-action/environment").symlink_to(sys.prefix)
+            if step["name"] in INSTALLS and not self.installs:
+                installed = temp / "gatekeeper-action" / INSTALLS[step["name"]]
+                installed.parent.mkdir(exist_ok=True)
+                if installed.name == "environment":
+                    installed.symlink_to(sys.prefix)
+                installed.mkdir(exist_ok=True)
                 continue
             if "run" in step:
                 outputs = self._script(job, step, env | {k: fill(v, context) for k, v in step.get("env", {}).items()})
