@@ -4,20 +4,17 @@ import os
 from contextlib import ExitStack
 from time import monotonic
 
-from gatekeeper.contracts import check_contracts
-from gatekeeper.decision.evidence import CriterionEvidence, Evidence
 from gatekeeper.decision.verdict import blocked_by_contracts, decide
-from gatekeeper.domain.privacy import HIDDEN, Mask
 from gatekeeper.domain.progress import Progress
 from gatekeeper.domain.record import Run
 from gatekeeper.errors import CannotCheck
 from gatekeeper.store.runs import save_run
-from gatekeeper.workflows.gather import CheckRequest, Setup, gather, set_up
+from gatekeeper.workflows.gather import CheckRequest, gather, set_up
 from gatekeeper.workflows.recording import complete_run
-from gatekeeper.workflows.scoring import score_computed
+from gatekeeper.workflows.scoring import free_evidence
 from gatekeeper.workflows.suite import Suite
 
-__all__ = ["CheckRequest", "free_evidence", "run_check"]
+__all__ = ["CheckRequest", "run_check"]
 
 
 def run_check(request: CheckRequest, progress: Progress) -> Run:
@@ -52,28 +49,3 @@ def run_check(request: CheckRequest, progress: Progress) -> Run:
 
         append_history(project.home, run.record)
     return run
-
-
-def free_evidence(setup: Setup, suite: Suite, request: CheckRequest) -> Evidence:
-    """All that can be known with no call to the judge."""
-    project, gate = setup.project, setup.project.gate
-    evidence = Evidence(project.tier(), suite.pairs, approval=request.approval, first=setup.first)
-    criteria = gate.judged if request.anchors_only else gate.criteria
-    evidence.criteria = [CriterionEvidence(each, project.tier_name(each), project.tier(each)) for each in criteria]
-    evidence.anchors_only = request.anchors_only
-    if request.anchors_only:
-        return evidence
-    # Before any contract's own Python runs, which could change the files.
-    evidence.changes = setup.trust.changes(suite.cases) if setup.trust else []
-    if gate.judged and (project.folder / "reviews").is_dir():
-        from gatekeeper.workflows.audit import attach_labels
-
-        attach_labels(project, suite.pairs, evidence.criteria)
-    rows = [(pair.case, pair.candidate) for pair in suite.pairs]
-    evidence.contracts = check_contracts(gate.contracts, project.folder, rows)
-    mask = Mask(gate.privacy)
-    for failure in (failure for contract in evidence.contracts for failure in contract.failures):
-        failure.reason = HIDDEN if gate.privacy.hide_answers else mask(failure.reason)
-    for item in evidence.criteria:
-        score_computed(project, suite, item)
-    return evidence

@@ -77,11 +77,10 @@ def _message(error: Exception) -> str:
     import traceback
 
     from gatekeeper.domain.privacy import scrub
-    from gatekeeper.reports.harmless import line
+    from gatekeeper.reports.harmless import log_line
 
     if isinstance(error, CannotCheck | OSError):
-        # On one line, so that quoted text cannot start a line of a CI log with a command.
-        return f"Error: {line(scrub(str(error)))}".replace("##[", "## [")
+        return log_line(f"Error: {error}")
     if isinstance(error, MemoryError):
         return "Error: There is not enough memory for these files."
     trace = scrub("".join(traceback.format_exception(error)))

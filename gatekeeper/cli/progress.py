@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gatekeeper.domain.progress import Progress
+from gatekeeper.reports.harmless import log_line
 
 if TYPE_CHECKING:
     import rich.progress
@@ -39,7 +40,7 @@ class Bar:
             self._display.advance(self._task, steps)
 
     def say(self, message: str) -> None:
-        click.echo(message, file=sys.stderr)
+        click.echo(log_line(message), file=sys.stderr)
 
     def stop(self) -> None:
         if self._display:

@@ -46,8 +46,10 @@ def growth(evidence: Evidence) -> tuple[list[Growth], list[Reason]]:
             reasons.append(Reason(name, f"The policy limits the growth of {name}, but {known}", "review"))
         elif after > before * (1 + limit) + SLACK:
             verdict = _latency_verdict(measured, limit, tier) if name == "latency" else "block"
-            figure = "Median latency in seconds" if name == "latency" else "The mean cost of an answer"
-            message = f"{figure} rose from {before:.3g} to {after:.3g}, and the policy allows {limit:.0%} more"
+            figure, unit = ("Median latency", " s") if name == "latency" else ("The mean cost of an answer", "")
+            message = (
+                f"{figure} rose from {before:.3g}{unit} to {after:.3g}{unit}, and the policy allows {limit:.0%} more"
+            )
             reasons.append(Reason(name, message, verdict))
     return found, reasons
 

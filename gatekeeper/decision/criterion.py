@@ -32,6 +32,8 @@ def criterion_reasons(item: CriterionEvidence, result: CriterionResult, notes: l
 
             findings = with_labels(item, result, findings, notes)
         findings += _required(item)
+        if item.unjudged:
+            findings.append(("inconclusive", "review", f'"{name}" cannot be settled from this record: {item.unjudged}'))
         if item.over_budget:
             scored = f"{result.scored:,} of {count(result.n, 'case')}"
             findings.append(
@@ -64,9 +66,11 @@ def _comparison(item: CriterionEvidence, tally: Tally, result: CriterionResult, 
         return [("judge_unreadable", "investigate-judge", message)]
     sample = tally.overall
     result.more_cases = cases_to_settle(sample.worst, sample.best, tally.limits, sample.total)
-    message = f"{change}, and {count(result.n, 'case')} cannot rule out a drop of {points(tally.limits.margin)}"
+    drop = f"a drop of {points(tally.limits.margin)}"
+    message = f"{change}, and {count(result.n, 'case')} cannot rule out {drop}"
     if cause:
-        message += f" while {count(result.missing, 'case has', 'cases have')} no score ({cause})"
+        unscored = f'{result.missing:,} of {count(result.n, "case")} got no score for "{result.name}" ({cause})'
+        message = f"{unscored}, and with those at their worst {drop} cannot be ruled out"
     return [("inconclusive", "review", message)]
 
 

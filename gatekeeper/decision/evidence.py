@@ -45,6 +45,8 @@ class CriterionEvidence:
     required: dict[str, CaseScore] = field(default_factory=dict)
     """The scores of the cases that must pass."""
     over_budget: bool = False
+    unjudged: str | None = None
+    """Why a stored run lacks verdicts that this criterion needs."""
     audit: "Audit | None" = None
 
     @property
@@ -61,6 +63,8 @@ class Evidence:
     criteria: list[CriterionEvidence] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
     """How the gate differs from the trusted base."""
+    unchecked: list[str] = field(default_factory=list)
+    """The contracts that could not be applied to all of a stored run's text, in a sentence each."""
     approval: Approval | None = None
     anchors_only: bool = False
     first: bool = False

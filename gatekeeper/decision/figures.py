@@ -28,6 +28,7 @@ def criterion_figures(item: CriterionEvidence, paired: int) -> CriterionResult:
     result.margin, result.tolerance = tally.limits.margin, tally.limits.tolerance
     result.contradictions = sum(score.contradiction for score in scores)
     result.stopped = "budget" if item.over_budget else None if sample.complete else "early"
+    result.stopped = "unjudged" if item.unjudged else result.stopped
     result.usual_variance = usual_variance([s.baseline_variance for s in scores if s.baseline_variance is not None])
     if result.usual_variance is not None and item.judge and item.judge.quality:
         # Two verdicts differ twice as often as the variance of one.

@@ -32,7 +32,7 @@ def objections(quality: JudgeQuality, limits: JudgeLimits) -> list[Objection]:
         limit("judge_inaccurate", quality.false_accept, limits.max_false_accept, "it passes {} of bad answers")
         limit("judge_inaccurate", quality.false_reject, limits.max_false_reject, "it fails {} of good answers")
     elif quality.factor < (least := 1 - limits.max_false_accept - limits.max_false_reject) - SLACK:
-        lead = f"its right winners lead its wrong ones by {quality.factor:.0%} of the pairs"
+        lead = f"its right winners less its wrong ones are {quality.factor:.0%} of the pairs"
         found.append(("judge_inaccurate", f"{lead}, and the tier needs {least:.0%}"))
     if judge_factor(quality, limits) <= 0 and all(code != "judge_inaccurate" for code, _ in found):
         found.append(("judge_inaccurate", "its anchors do not show it to be better than chance"))
@@ -68,9 +68,11 @@ def doubts(judge: JudgeEvidence, limits: JudgeLimits) -> list[Objection]:
         return [(code, f"is not fit for its tier: {message}") for code, message in found]
     today = judge.today
     if today and today.missing > (MOST_MISSING + judge.quality.unreadable) * today.n:
-        return [("judge_unreadable", f"gave no verdict on {today.missing} of {today.n} anchors: {today.missing_cause}")]
+        return [
+            ("judge_unreadable", f"gave no verdict on {today.missing} of {today.n} anchor calls: {today.missing_cause}")
+        ]
     if today and today.drifted:
-        changed = f"changed its verdict on {today.changed} of {today.n} frozen anchors"
+        changed = f"changed {today.changed} of its {today.n} verdicts on the frozen anchors"
         agreement = f"from {today.calibrated_agreement:.0%} to {today.agreement:.0%}"
         return [("judge_drift", f"{changed}, and its agreement with their labels went {agreement}")]
     return []

@@ -47,11 +47,11 @@ def _quiet_steps(record: Record, evidence: Evidence) -> dict[StepName, str]:
     if anchors := [judge.anchors for judge in judges if judge.anchors]:
         total = sum(result.n for result in anchors)
         same = total - sum(result.changed for result in anchors)
-        said["judge"] = f"The calibrated judge gave its usual verdict on {same:,} of {count(total, 'anchor')}"
+        said["judge"] = f"The calibrated judge repeated {same:,} of its {count(total, 'verdict')} on the anchors"
         flips = max(judge.flip_rate or 0.0 for judge in judges)
         said["stability"] = f"When calibrated, its repeated verdicts differed {flips:.1%} of the time"
     if compared := [
-        criterion for criterion in sound if criterion.difference is not None and criterion.stopped != "budget"
+        criterion for criterion in sound if criterion.difference is not None and criterion.stopped in (None, "early")
     ]:
         names = listed([f'"{criterion.name}"' for criterion in compared])
         said["comparison"] = f"No confirmed regression in {names}"

@@ -50,7 +50,7 @@ def decide(evidence: Evidence) -> Record:
 
 
 def _suite_reasons(evidence: Evidence, record: Record) -> list[Reason]:
-    reasons = []
+    reasons = [Reason("inconclusive", message, "review") for message in evidence.unchecked]
     if record.unpaired and not evidence.first:
         message = f"The baseline has no answer to {record.unpaired:,} of {count(record.n, 'case')} as they are now"
         if record.unpaired > MOST_UNPAIRED * record.n:

@@ -180,7 +180,8 @@ class CriterionResult:
     losses: int = 0
     contradictions: int = 0
     """Pairwise cases where the two orders disagreed."""
-    stopped: Literal["early", "budget"] | None = None
+    stopped: Literal["early", "budget", "unjudged"] | None = None
+    """`unjudged`: a rescored check needed verdicts that its original never asked for."""
     usual_variance: float | None = None
     """Two runs of the baseline usually differ by less than this. None without repeats."""
     judge_variance: float | None = None

@@ -2,10 +2,17 @@
 
 import hashlib
 import json
+import re
 import unicodedata
 from typing import Any
 
 from pydantic_core import to_json
+
+_MARK = r"(?:[^\w\s\x00-\x7f]|[\uff9e\uff9f])"
+STACKED_ACCENTS = re.compile(rf"({_MARK}{{30}}){_MARK}++")
+"""Normalising takes quadratic time in a run of accents, and no writing stacks thirty."""
+_UNFINISHED = re.compile(r"[ ]?\d[\d ().+-]*+(?![\w@])|[\w@.%+-]+", re.ASCII)
+"""Matched against the end of a text, backwards."""
 
 
 def as_text(value: Any) -> str:
@@ -20,11 +27,18 @@ def well_formed(text: str) -> str:
 
 def plain(text: str) -> str:
     """Without what a reader cannot see: space at the ends, the kind of line end, the way that an accent is encoded."""
-    return unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n"))
+    text = text.strip().replace("\r\n", "\n")
+    return text if text.isascii() or STACKED_ACCENTS.search(text) else unicodedata.normalize("NFC", text)
 
 
 def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    """The cut falls before a word or a run of numbers, because a mask cannot find half of an address."""
+    if len(text) <= limit:
+        return text
+    kept = text[: limit - 1]
+    unfinished = _UNFINISHED.match(kept[: -min(100, limit // 2) - 2 : -1])
+    back = unfinished.end() if unfinished and unfinished.end() <= min(100, limit // 2) else 0
+    return kept[: len(kept) - back] + "…"
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

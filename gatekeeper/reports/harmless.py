@@ -2,6 +2,7 @@
 
 import re
 
+from gatekeeper.domain.privacy import scrub
 from gatekeeper.domain.text import shorten
 
 LONGEST_LINE = 2_000
@@ -25,6 +26,11 @@ def passage(text: str) -> str:
 
 def line(text: str) -> str:
     return visible(shorten(text, LONGEST_LINE)).replace("\n", " ")
+
+
+def log_line(text: str) -> str:
+    """For standard error. On one line, quoted text cannot start a line of a CI log with a command."""
+    return line(scrub(text)).replace("##[", "## [")
 
 
 def without_commands(markup: str) -> str:

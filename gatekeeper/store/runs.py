@@ -5,9 +5,10 @@ import os
 import shutil
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import UTC, datetime
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -32,17 +33,22 @@ def save_run(home: Home, run: Run, privacy: Privacy) -> Run:
     record = replace(mask.deep(run.record), id=name, record=home.shown(runs / name), gatekeeper=__version__)
     record.created = now.isoformat(timespec="microseconds")
 
-    def lines(rows: Iterable[Any]) -> Iterator[bytes]:
+    def lines(rows: Iterable[Any], kind: type) -> Iterator[bytes]:
+        names = [field.name for field in fields(kind)]
+        values = attrgetter(*names)
         for row in map(mask.deep, rows) if mask.has_patterns else rows:
-            yield to_json(row, exclude_none=True) + b"\n"
+            yield (
+                to_json({name: value for name, value in zip(names, values(row), strict=True) if value is not None})
+                + b"\n"
+            )
 
     _remove_abandoned(runs)
     draft = runs / f".{name}"
     try:
         draft.mkdir()
-        for part in ROWS:
-            _write(draft / f"{part}.jsonl", lines(getattr(run, part)))
-        _write(draft / "scores.json", lines([run.scores]))
+        for part, kind in ROWS.items():
+            _write(draft / f"{part}.jsonl", lines(getattr(run, part), kind))
+        _write(draft / "scores.json", [to_json(mask.deep(run.scores) if mask.has_patterns else run.scores), b"\n"])
         _write(draft / "record.json", [to_json(record, indent=1), b"\n"])
         draft.rename(runs / name)
     except OSError as error:

@@ -1,9 +1,11 @@
 """Scoring the criteria that need no judge, and picking the cases that a report shows."""
 
 import heapq
+from collections.abc import Mapping
 
+from gatekeeper.contracts import check_contracts
 from gatekeeper.criteria.scoring import score_pair
-from gatekeeper.decision.evidence import CriterionEvidence
+from gatekeeper.decision.evidence import CriterionEvidence, Evidence
 from gatekeeper.decision.tally import Tally, thresholds
 from gatekeeper.domain.gate import ComputedCriterion
 from gatekeeper.domain.judgement import Judged, Question
@@ -12,12 +14,38 @@ from gatekeeper.domain.record import CaseScore, CaseView
 from gatekeeper.domain.rows import Answer, Pair
 from gatekeeper.domain.text import as_text, shorten
 from gatekeeper.stats.rates import SLACK
+from gatekeeper.workflows.gather import CheckRequest, Setup
 from gatekeeper.workflows.project import Project
 from gatekeeper.workflows.suite import Suite
 
 SHOWN, SHOWN_CHARACTERS = 10, 1500
 EXPLAINED = 3
 """A judge that reads logits spends seconds on a reason, so only the first cases get one."""
+
+
+def free_evidence(setup: Setup, suite: Suite, request: CheckRequest) -> Evidence:
+    """All that can be known with no call to the judge."""
+    project, gate = setup.project, setup.project.gate
+    evidence = Evidence(project.tier(), suite.pairs, approval=request.approval, first=setup.first)
+    criteria = gate.judged if request.anchors_only else gate.criteria
+    evidence.criteria = [CriterionEvidence(each, project.tier_name(each), project.tier(each)) for each in criteria]
+    evidence.anchors_only = request.anchors_only
+    if request.anchors_only:
+        return evidence
+    # Before any contract's own Python runs, which could change the files.
+    evidence.changes = setup.trust.changes(suite.cases) if setup.trust else []
+    if gate.judged and (project.folder / "reviews").is_dir():
+        from gatekeeper.workflows.audit import attach_labels
+
+        attach_labels(project, suite.pairs, evidence.criteria)
+    rows = [(pair.case, pair.candidate) for pair in suite.pairs]
+    evidence.contracts = check_contracts(gate.contracts, project.folder, rows)
+    mask = Mask(gate.privacy)
+    for failure in (failure for contract in evidence.contracts for failure in contract.failures):
+        failure.reason = HIDDEN if gate.privacy.hide_answers else mask(failure.reason)
+    for item in evidence.criteria:
+        score_computed(project, suite, item)
+    return evidence
 
 
 def new_tally(
@@ -27,15 +55,21 @@ def new_tally(
     return Tally([pair.case for pair in pairs], item.tier, limits, exhaustive)
 
 
-def score_computed(project: Project, suite: Suite, item: CriterionEvidence) -> None:
-    """These scores are free, so there is no early stop."""
+def score_computed(
+    project: Project, suite: Suite, item: CriterionEvidence, given: Mapping[str, CaseScore] = {}
+) -> None:
+    """These scores are free, so there is no early stop. The cases in `given` have their scores already."""
     if not isinstance(item.criterion, ComputedCriterion):
         return
     scorer, named = item.criterion.prepare(project.gate.locale), set(item.tier.must_pass)
     item.tally = tally = new_tally(project, item, suite.paired, exhaustive=True)
+
+    def score(pair: Pair) -> CaseScore:
+        return given.get(pair.case.case_id) or score_pair(scorer, pair)
+
     for pair in suite.paired:
-        tally.offer(pair.case, score_pair(scorer, pair))
-    item.required = {pair.case.case_id: score_pair(scorer, pair) for pair in suite.pairs if pair.case.case_id in named}
+        tally.offer(pair.case, score(pair))
+    item.required = {pair.case.case_id: score(pair) for pair in suite.pairs if pair.case.case_id in named}
 
 
 def worst_first(scores: list[CaseScore]) -> list[CaseScore]:
