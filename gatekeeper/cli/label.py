@@ -1,0 +1,219 @@
+import getpass
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli import options
+from gatekeeper.cli.label_steps import Guide, say
+from gatekeeper.domain.labels import Batch, Mark, Vote, person_name
+from gatekeeper.domain.text import well_formed
+from gatekeeper.errors import CannotCheck
+from gatekeeper.reports import label as words
+from gatekeeper.reports import label_page, label_table
+from gatekeeper.store.home import write_whole
+from gatekeeper.store.labels import new_journal, write_votes
+from gatekeeper.workflows.label.anchor_file import shortfall
+from gatekeeper.workflows.label.batches import find_batch, judged_criteria
+from gatekeeper.workflows.label.collect import Work, read_work, recover, store_work
+from gatekeeper.workflows.label.disputes import doubtful_cases, open_disputes
+from gatekeeper.workflows.label.picking import anchor_batch, second_opinions
+from gatekeeper.workflows.label.reviews import plan_review, review_batch, stored_check
+from gatekeeper.workflows.project import Project, open_project
+
+FILE = click.Path(path_type=Path, dir_okay=False)
+ANY = {"config", "tier", "as"}
+LABELLING = {"page", "csv"}
+TAKES = {
+    "import": set(),
+    "status": {"criterion"},
+    "batch": LABELLING,
+    "disputed": LABELLING | {"criterion", "run"},
+    "review": LABELLING | {"criterion", "run", "second-opinion", "anyway"},
+    "second-opinion": LABELLING | {"criterion", "count"},
+    None: LABELLING | {"criterion", "count", "from"},
+}
+"""The options that go with each job. Any other would be ignored, so it is refused."""
+
+
+@click.command("label")
+@options.gate_file
+@options.tier
+@click.option("--criterion", "name", metavar="NAME", help="The default is the first that needs labels.")
+@click.option("--as", "person", metavar="NAME", help="Whose labels these are. The default is your name in git.")
+@click.option("--count", "size", type=click.IntRange(1, 5000), metavar="N", help="How many answers to pick.")
+@click.option("--from", "sources", metavar="FILE", multiple=True, help="Pick from these answers, or this stored run.")
+@click.option("--second-opinion", is_flag=True, help="Label what others have labelled, without seeing their labels.")
+@click.option("--review", is_flag=True, help="Settle the review of the latest check.")
+@click.option("--anyway", is_flag=True, help="Review even a suite that is too small to pass on ties.")
+@click.option("--disputed", is_flag=True, help="Look at the latest check's doubtful cases. This changes no verdict.")
+@click.option("--run", metavar="RUN", help="A stored check, in place of the latest.")
+@click.option("--batch", "batch_id", metavar="ID", help="Label a batch that `gatekeeper diagnose` exported.")
+@click.option("--page", type=FILE, metavar="FILE", help="Write a web page to label in.")
+@click.option("--csv", type=FILE, metavar="FILE", help="Write a table to label in a spreadsheet.")
+@click.option("--import", "importing", is_flag=True, help="Store the labels in FILES, from the page or the table.")
+@click.option("--status", is_flag=True, help="Only say how many anchors there are, and how many the tier needs.")
+@click.argument("files", nargs=-1, type=FILE)
+def command(
+    gate_file: Path,
+    tier: str | None,
+    name: str | None,
+    person: str | None,
+    size: int | None,
+    sources: tuple[str, ...],
+    second_opinion: bool,
+    review: bool,
+    anyway: bool,
+    disputed: bool,
+    run: str | None,
+    batch_id: str | None,
+    page: Path | None,
+    csv: Path | None,
+    importing: bool,
+    status: bool,
+    files: tuple[Path, ...],
+) -> None:
+    """Collect people's blind labels: anchors for the judge, or with --review the labels that settle a review.
+
+    You label with single keys in the terminal, unless --page or --csv writes a file for it.
+    """
+    _check_usage(click.get_current_context())
+    if importing != bool(files):
+        raise click.UsageError("Files of labels go after --import.")
+    if person is not None and not (person := person_name(well_formed(person))):
+        raise click.UsageError("--as needs a name.")
+    project = open_project(gate_file, tier)
+    guide = Guide(project, gate_file, tier, run)
+    for found in recover(project):
+        if isinstance(found, CannotCheck):
+            say(str(found))
+        else:
+            say(f"From a sitting that was cut off, {words.stored(found[0].person, found[1])}")
+    if status:
+        guide.anchors(name)
+        return
+    if importing:
+        _store(guide, read_work(project, files, person))
+        return
+
+    exporting = bool(page or csv)
+    if exporting and project.gate.privacy.hide_answers:
+        raise CannotCheck(
+            "`privacy.hide_answers` keeps answers out of files that are passed on. Label in the terminal."
+        )
+    if csv and csv.exists():
+        raise CannotCheck(f"{csv} exists, and may hold labels. Import and remove it, or name another file.")
+    labeller = person or _own_name(project)
+    if batch_id:
+        batch: Batch | None = find_batch(project, batch_id)
+    elif disputed:
+        batch = _disputed(project, run, name)
+    elif review:
+        batch = _review(guide, name, labeller, second_opinion, anyway, known=bool(person) or not exporting)
+    else:
+        shorts = {criterion.name: shortfall(project, criterion) for criterion in judged_criteria(project, name)}
+        criterion = min(judged_criteria(project, name), key=lambda c: shorts[c.name].enough and not second_opinion)
+        say(words.standing(shorts[criterion.name]))
+        if second_opinion:
+            batch = second_opinions(project, criterion, labeller, size)
+        else:
+            batch = anchor_batch(project, criterion, sources, size)
+    if batch is None:
+        return
+    say(words.workload(batch))
+    if exporting:
+        _export(guide, batch, person, page, csv)
+    else:
+        _sit(guide, batch, labeller)
+
+
+def _check_usage(context: click.Context) -> None:
+    typed = {
+        option.opts[-1].removeprefix("--")
+        for option in context.command.params
+        if isinstance(option, click.Option) and context.params[str(option.name)]
+    }
+    job = next(job for job in TAKES if job is None or job in typed)
+    if stray := sorted(typed - TAKES[job] - ANY - {job}):
+        raise click.UsageError(f"--{stray[0]} does not go with --{job}." if job else f"--{stray[0]} needs --review.")
+
+
+def _own_name(project: Project) -> str:
+    from gatekeeper.inputs.git import git
+
+    with suppress(CannotCheck, OSError):
+        if name := person_name(git(project.folder, "config", "user.name").decode(errors="replace")):
+            return name
+    try:
+        return person_name(getpass.getuser())
+    except (OSError, KeyError):
+        raise CannotCheck("Say whose labels these are with --as NAME.") from None
+
+
+def _disputed(project: Project, name: str | None, criterion_name: str | None) -> Batch | None:
+    run = stored_check(project, name)
+    for criterion in judged_criteria(project, criterion_name):
+        if batch := open_disputes(project, criterion, doubtful_cases(run, criterion)):
+            return batch
+    say(f"The check {run.record.id} has no doubtful cases.")
+    return None
+
+
+def _review(guide: Guide, name: str | None, person: str, again: bool, anyway: bool, known: bool) -> Batch | None:
+    """`known` says that `person` will label, and is not only exporting a file for others."""
+    project = guide.project
+    run = stored_check(project, guide.run)
+    review = plan_review(project, run, name, person if again else None)
+    if not review.examined:
+        if run.record.verdict != "pass":
+            raise CannotCheck(words.no_review(run.record))
+        say(words.no_review(run.record))
+        return None
+    say(*map(words.forecast, review.forecasts))
+    if not anyway and review.forecasts and all(forecast.fewest for forecast in review.forecasts):
+        raise CannotCheck("Add cases, or have a person approve the change. To label all the same, pass --anyway.")
+    batch = review_batch(project, review, person if known else None)
+    if batch is None and review.items:
+        say(f"Only even splits are left, and {person} is part of them. Someone else can end them, with --as NAME.")
+    elif batch is None and again:
+        say(f"There is nothing that others have labelled and {person} has not.")
+    elif batch is None:
+        guide.finished_review(run.record, review)
+    return batch
+
+
+def _export(guide: Guide, batch: Batch, person: str | None, page: Path | None, csv: Path | None) -> None:
+    for file, form in ((page, label_page), (csv, label_table)):
+        if file:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(file.resolve(), form.render(batch, person))
+    if page:
+        say(f"Wrote {page}. Open it in a browser, or send it to the people who will label. For each download, run:")
+        say(guide.command("label", "--import", "FILE")[1:])
+    if csv:
+        say(f"Wrote {csv}. Fill in `label`, and your name once under `person`. Each person needs a copy. Then run:")
+        say(guide.command("label", "--import", str(csv))[1:])
+
+
+def _sit(guide: Guide, batch: Batch, person: str) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise CannotCheck("Labelling with keys needs a terminal. Write a file with --page FILE or --csv FILE instead.")
+    from gatekeeper.cli.label_keys import ask
+
+    work = Work(batch, person)
+    with new_journal(guide.project.home) as journal:
+
+        def keep(marks: list[Mark]) -> None:
+            work.votes = [(item, Vote(item.id, person, mark)) for item, mark in zip(batch.items, marks, strict=False)]
+            write_votes(journal, (vote for _, vote in work.votes))
+
+        ask(batch, person, keep)
+        _store(guide, [work])
+
+
+def _store(guide: Guide, works: list[Work]) -> None:
+    merges = [store_work(guide.project, work) for work in works]
+    say(*(words.stored(work.person, merge) for work, merge in zip(works, merges, strict=True)))
+    for batch in {(work.batch.purpose, work.batch.criterion): work.batch for work in works}.values():
+        guide.after(batch)

@@ -1,0 +1,85 @@
+"""What `gatekeeper label` prints around the labelling: where things stand, and the next step."""
+
+import shlex
+import shutil
+import textwrap
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli.output import WIDEST
+from gatekeeper.domain.labels import Batch
+from gatekeeper.domain.privacy import scrub
+from gatekeeper.domain.record import Record
+from gatekeeper.domain.text import listed
+from gatekeeper.errors import CannotCheck
+from gatekeeper.reports import label as words
+from gatekeeper.reports.harmless import visible
+from gatekeeper.reports.remedies import DEFAULT_GATE_FILE
+from gatekeeper.workflows.label.anchor_file import shortfall
+from gatekeeper.workflows.label.batches import judged_criteria
+from gatekeeper.workflows.label.disputes import sided
+from gatekeeper.workflows.label.reviews import Review, check_options, plan_review, stored_check
+from gatekeeper.workflows.project import Project
+
+
+def say(*paragraphs: str | None) -> None:
+    """An indented line is a command, and stays whole."""
+    width = min(WIDEST, shutil.get_terminal_size((WIDEST, 24)).columns)
+    for line in (line for text in paragraphs if text for line in visible(scrub(text)).split("\n")):
+        whole = line.startswith("    ")
+        click.echo(line if whole else textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False))
+
+
+@dataclass(frozen=True)
+class Guide:
+    project: Project
+    gate_file: Path
+    tier: str | None
+    run: str | None
+
+    def command(self, *arguments: str) -> str:
+        options = [] if str(self.gate_file) == DEFAULT_GATE_FILE else ["-c", str(self.gate_file)]
+        options += ["--tier", self.tier] if self.tier else []
+        return f"\n    {shlex.join(['gatekeeper', *arguments, *options])}"
+
+    def after(self, batch: Batch) -> None:
+        if batch.purpose == "anchors":
+            self.anchors(batch.criterion)
+        elif batch.purpose == "review":
+            self._review()
+        else:
+            say(words.sided(sided(self.project, batch)))
+
+    def anchors(self, name: str | None) -> None:
+        """Of the named criterion, and of any other that stands in the way of calibrating."""
+        judged_criteria(self.project, name)
+        shorts = [shortfall(self.project, criterion) for criterion in self.project.gate.judged]
+        for short in shorts:
+            if name in (None, short.criterion) or not (short.enough and short.named):
+                say(words.standing(short), words.scarcity(short), words.to_add(short))
+        if all(short.enough for short in shorts):
+            say("Next, examine the judge, and commit the anchors with its calibration:" + self.command("calibrate"))
+        else:
+            say("Next, label more:" + self.command("label"))
+
+    def _review(self) -> None:
+        try:
+            run = stored_check(self.project, self.run)
+        except CannotCheck:
+            say("Next, run the check again:" + self.command("check"))
+            return
+        review = plan_review(self.project, run, None)
+        if left := len({item.id for item in review.items}):
+            again = self.command("label", "--review", *(("--run", self.run) if self.run else ()))
+            say(f"The labels do not settle the review yet. Next, label {left:,} more:{again}")
+        else:
+            self.finished_review(run.record, review)
+
+    def finished_review(self, record: Record, review: Review) -> None:
+        if review.unsettled:
+            names = listed(review.unsettled)
+            say(f"Labels have said all that they can, and {names} stays open. Add cases, or have a person approve.")
+        again = replace(self, tier=None).command("check", *check_options(self.project, record, self.tier))
+        say(f"Next, check the same answers again, and commit reviews/:{again}")

@@ -1,0 +1,113 @@
+"""What `gatekeeper label` says before and after people label."""
+
+import math
+
+from gatekeeper.domain.labels import Batch, Forecast, Item, Merge, Shortfall, Sided
+from gatekeeper.domain.record import Record
+from gatekeeper.domain.text import count, listed
+from gatekeeper.reports.figures import points
+from gatekeeper.reports.harmless import visible
+
+SECONDS_A_LABEL = 12
+
+
+def passages(batch: Batch, item: Item) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    """All that a person sees of an item, with titles: what was asked, and the answers."""
+    question = item.question
+    asked = [("Input", question.input)] if question.input else []
+    if question.references:
+        title = "Reference" if len(question.references) == 1 else "Accepted references"
+        asked.append((title, "\n".join(question.references)))
+    answers = zip(batch.titles, question.outputs, strict=True)
+    return [(title, visible(text)) for title, text in asked], [(title, visible(text)) for title, text in answers]
+
+
+def workload(batch: Batch) -> str:
+    size = len(batch.items)
+    minutes = math.ceil(size * SECONDS_A_LABEL / 60)
+    what = count(size, "pair of answers", "pairs of answers") if batch.paired else count(size, "answer")
+    return f"{what} to label for {batch.criterion}: {count(minutes, 'minute')} at {SECONDS_A_LABEL} seconds each."
+
+
+def stored(person: str, merge: Merge) -> str:
+    parts = [f"{count(merge.new, 'new label')}"]
+    parts += [f"{n:,} {what}" for n, what in ((merge.changed, "changed"), (merge.same, "stored before")) if n]
+    parts += [f"{merge.skipped:,} skipped"] if merge.skipped else []
+    where = f"Wrote {merge.file}." if merge.new or merge.changed else f"{merge.file} is unchanged."
+    return f"{person}: {', '.join(parts)}. {where}"
+
+
+def standing(short: Shortfall) -> str:
+    total = sum(short.have.values())
+    kinds = ", ".join(f"{number:,} labelled {label}" for label, number in short.have.items())
+    disputed = f"; people disagree on {short.disputed:,}" if short.disputed else ""
+    has = f"{short.criterion} has " + (f"{count(total, 'anchor')} ({kinds}{disputed})." if total else "no anchors.")
+    if short.enough:
+        return f"{has} That is enough for the {short.tier} tier."
+    each = " and ".join(f"{number:,} labelled {label}" for label, number in short.more_of.items())
+    if short.more > sum(short.more_of.values()):
+        each = f"{short.more:,} more" + (f", with at least {each}" if each else "")
+    else:
+        each = " and ".join(f"{number:,} more labelled {label}" for label, number in short.more_of.items())
+    return f"{has} The {short.tier} tier needs {each}."
+
+
+def scarcity(short: Shortfall) -> str | None:
+    if short.more or not short.more_of:
+        return None
+    return (
+        f"Few answers get the label {listed(list(short.more_of))}. To find them sooner, draw from another version of "
+        "the product with --from FILE."
+    )
+
+
+def to_add(short: Shortfall) -> str | None:
+    if short.named or not any(short.have.values()):
+        return None
+    return f"In the gate file, give the criterion {short.criterion} this key:\n    anchors: {short.file}"
+
+
+def forecast(plan: Forecast) -> str:
+    whole = f"{plan.criterion} in {plan.segment}" if plan.segment else plan.criterion
+    sample = f"all {plan.of:,} cases" if plan.cases == plan.of else f"{plan.cases:,} of {plan.of:,} cases, at random"
+    said = f"The sample for {whole} is {sample}, and takes {count(plan.differing, 'label')} in all."
+    if plan.differing < plan.cases:
+        said += " The other cases need none."
+    drop = f"a drop of {points(plan.margin, signed=False)} points"
+    if plan.fewest:
+        return (
+            f"{said} But the suite is too small: even if every pair is a tie, {count(plan.of, 'case')} cannot rule out "
+            f"{drop}. That takes {plan.fewest:,} cases at the very least. Labels would settle this review only if the "
+            "candidate is clearly better, or clearly worse."
+        )
+    if plan.room is not None:
+        allowed = f"at most {count(plan.room, 'case')}" if plan.room else "no case"
+        said += f" It rules out {drop} if the candidate is worse on {allowed}, or on more if it is better on others."
+    if plan.later:
+        said += f" If it settles nothing, a larger sample adds up to {count(plan.later, 'label')}."
+    return said
+
+
+def no_review(record: Record) -> str:
+    """Why labels can do nothing for this check."""
+    if record.verdict == "pass":
+        return f"The check {record.id} passed, so there is nothing to review."
+    if record.verdict != "review":
+        return (
+            f"The check {record.id} ended in {record.verdict}, which labels never clear. "
+            "To look at its doubtful cases blind, use --disputed."
+        )
+    reasons = listed(list(dict.fromkeys(reason.message for reason in record.reasons)), 3)
+    return (
+        f"Labels cannot settle the review of {record.id}, because they only stand in for a judge's verdicts. "
+        f"Its reasons: {reasons}."
+    )
+
+
+def sided(result: Sided) -> str:
+    parties = ", ".join(f"{party} on {number:,}" for party, number in result.claims.items())
+    split = f", and were evenly split on {result.split:,}" if result.split else ""
+    return (
+        f"People labelled {result.labelled:,} of {count(result.of, 'case')}. They sided with {parties}{split}. "
+        "These cases were picked for their result, so the labels change no verdict."
+    )

@@ -1,0 +1,1 @@
+"""`gatekeeper label`: choosing what people label, and storing what they say."""
