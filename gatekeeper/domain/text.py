@@ -11,7 +11,7 @@ from pydantic_core import to_json
 _MARK = r"(?:[^\w\s\x00-\x7f]|[\uff9e\uff9f])"
 STACKED_ACCENTS = re.compile(rf"({_MARK}{{30}}){_MARK}++")
 """Normalising takes quadratic time in a run of accents, and no writing stacks thirty."""
-_UNFINISHED = re.compile(r"[ ]?\d[\d ().+-]*+(?![\w@])|[\w@.%+-]+", re.ASCII)
+_UNFINISHED = re.compile(r"[ ().+-]{0,2}\d[\d ().+-]*+(?![\w@])|[\w@.%+-]+", re.ASCII)
 """Matched against the end of a text, backwards."""
 
 
