@@ -90,6 +90,8 @@ def main() -> None:
         workspace, size = Workspace(Path(folder)), options.anchors
         workspace.judged(endpoint, [True], [True], calibrate=False)
         rows = [timed(workspace, endpoint, f"{size:,} anchors", size), timed(workspace, endpoint, "10 more", size + 10)]
+        # A child's peak counts this process's memory too, which has grown with the first run's requests.
+        rows[1].pop()
         print(tabulate(rows, ["calibrate", "Calls", "Seconds", "CPU seconds", "Peak MB"], floatfmt=".1f"))
         project, [file] = open_project(workspace.path / "gatekeeper.yaml"), workspace.path.glob("*.calibration.json")
         labelled, started = project.anchors(project.gate.judged[0]), time.process_time()

@@ -134,8 +134,9 @@ def nq301(data: Path, script: Path, scratch: Path) -> Source:
 
     grade(Gate(scratch), "Humans", [row for row in systems if row["label"]])
     for judge in published:
-        keys = ("answer_id", "input", "reference", "output", "label", "labels")
-        anchors = [pick(row, *keys) for row in answers if row["judges"][judge]]
+        keys = ("answer_id", "input", "reference", "output", "label")
+        # Their kappa is of annotators 1 and 2. Where 2 skipped an answer, Gatekeeper would compare 1 with 3.
+        anchors = [pick(row, *keys) | {"labels": row["labels"][:2]} for row in answers if row["judges"][judge]]
         with replaying(script, "--judge", judge) as url:
             exam = Gate(scratch).calibrate(url, "judge", anchors)
             errors = [100 * exam[key] for key in ("false_accept", "false_reject")]
