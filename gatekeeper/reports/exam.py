@@ -12,7 +12,7 @@ from gatekeeper.reports import figures, history
 from gatekeeper.reports.check import bill
 from gatekeeper.reports.exam_trials import rate, trials
 
-MOST_SLICES, MOST_CHANGES = 12, 5
+MOST_SLICES, MOST_CHANGES, MOST_OBJECTIONS = 12, 5, 3
 
 _AGAIN = ", then calibrate again."
 _REMEDIES: dict[ReasonCode, tuple[doc.Span, ...]] = {
@@ -86,7 +86,9 @@ def _tiers(criteria: Sequence[CriterionExam]) -> doc.Table:
         for tier in each.tiers:
             name = doc.Stress(f"{tier.name} (in use)") if tier.name == each.tier else tier.name
             status = doc.Status("fit", "good") if tier.fit else doc.Status("not fit", "judge")
-            why = " ".join(_capital(found.message) for found in tier.objections)
+            why = " ".join(_capital(found.message) for found in tier.objections[:MOST_OBJECTIONS])
+            if more := len(tier.objections[MOST_OBJECTIONS:]):
+                why += f" And {more} more."
             rows.append([each.name, name, status, why])
     skip = len(criteria) == 1
     return doc.Table(["Criterion", "Tier", "Judge", "Why not"][skip:], [row[skip:] for row in rows])
@@ -133,7 +135,8 @@ def _accuracy(each: CriterionExam) -> Iterator[doc.Block]:
     )
     if each.threshold is not None:
         lines.append(
-            f"It passes above log-odds of {each.threshold:+.2f}, fitted for these costs. The rates are cross-validated."
+            f"It passes above log-odds of {each.threshold:+.2f}, fitted for these costs. The rates are "
+            "cross-validated, so they can be worse than the trials and wrong anchors below, which use that threshold."
         )
     if each.unreadable:
         lines.append(f"{figures.percent(each.unreadable)} of its replies had no verdict, and count as errors.")
@@ -177,7 +180,7 @@ def _tally(verdicts: Sequence[Label | None]) -> str:
 def _misses(each: CriterionExam) -> Iterator[doc.Block]:
     yield from map(_card, each.wrong[:MOST_SHOWN])
     if rest := len(each.wrong[MOST_SHOWN:]):
-        yield doc.Paragraph(("The other ", f"{rest:,} are in ", doc.Literally("--format json"), "."), "quiet")
+        yield doc.Paragraph((doc.Literally("--format json"), f" lists {rest:,} more."), "quiet")
 
 
 def _card(miss: Miss) -> doc.Card:

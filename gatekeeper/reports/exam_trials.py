@@ -68,7 +68,8 @@ def _order(each: CriterionExam) -> Finding:
 
 def _form(each: CriterionExam, failed: bool) -> Finding:
     def named(forms: list[FormResult]) -> str:
-        return " and ".join(f"{FORM_NAMES[form.form]} ({figures.points(form.change)} points)" for form in forms)
+        *others, last = (f"{FORM_NAMES[form.form]} ({figures.points(form.change)} points)" for form in forms)
+        return f"{', '.join(others)} and {last}" if others else last
 
     moved = [form for form in each.forms if form.confirmed]
     rewarded = [form for form in moved if form.change > 0 and not form.allowed]
