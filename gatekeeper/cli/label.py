@@ -170,7 +170,7 @@ def _review(guide: Guide, name: str | None, person: str, again: bool, anyway: bo
             raise CannotCheck(words.no_review(run.record))
         say(words.no_review(run.record))
         return None
-    say(*map(words.forecast, review.forecasts))
+    say(words.beyond_labels(run.record), *map(words.forecast, review.forecasts))
     if not anyway and review.forecasts and all(forecast.fewest for forecast in review.forecasts):
         raise CannotCheck("Add cases, or have a person approve the change. To label all the same, pass --anyway.")
     batch = review_batch(project, review, person if known else None)

@@ -4,9 +4,9 @@ They replace the judge on a sample that no result had a say in, so they need no 
 counts at its worst for the claim, which is why a verdict on some labels would also be the verdict on all of them.
 """
 
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 
 from gatekeeper.decision.criterion import Finding, points
 from gatekeeper.decision.evidence import CriterionEvidence
@@ -76,10 +76,9 @@ def overall_rounds(audit: Audit, limits: Thresholds, confirming: bool) -> list[R
 
 def segment_round(audit: Audit, name: str, limits: Thresholds, segments: int) -> Round:
     """The segment was picked for its result, so a block allows for all `segments`. Its cases were not."""
-    cases = [case for case in audit.order if any(f"{axis}={value}" == name for axis, value in case.segments.items())]
+    cases = [case for case in audit.order if name in _segments_of(case)]
     most = sample_size(limits.margin, limits.pass_alpha * SHARE / 2)
-    level = Thresholds(limits.margin, limits.tolerance, limits.pass_alpha, limits.block_alpha * SHARE / segments)
-    return Round(audit, list(islice(cases, most)), len(cases), level, name)
+    return Round(audit, cases[:most], len(cases), _for_segment(limits, segments), name)
 
 
 def with_labels(
@@ -90,41 +89,63 @@ def with_labels(
     if not (audit and tally and audit.order) or any(verdict != "review" for _, verdict, _ in findings):
         return findings
     limits = Thresholds(tier.margin, tier.tolerance, tier.false_pass, tally.limits.block_alpha)
-    rounds = overall_rounds(audit, limits, confirming=tally.outcome == "pass")
+    overall = _decisive(audit, limits, confirming=tally.outcome == "pass")
+    waiting = any(code in SETTLED_OVERALL for code, _, _ in findings)
+    kept = [each for each in findings if each[0] not in SETTLED_OVERALL or overall.outcome == "review"]
+    heard = [overall] if overall.people and (waiting or overall.finished or overall.outcome != "review") else []
+    result.more_cases = result.more_cases if overall.outcome == "review" else None
+
+    flags = iter(each for each in findings if each[0] == "segment_regression")
+    parts = _by_segment(overall, _for_segment(limits, len(result.segments) or 1))
+    for segment in result.segments:
+        part = parts.get(segment.name)
+        if segment.flag:
+            finding, sample = next(flags), segment_round(audit, segment.name, limits, len(result.segments))
+            heard += [sample] if sample.people else []
+            if sample.outcome != "review":
+                kept.remove(finding)
+                segment.flag = "block" if sample.outcome == "block" else None
+        elif part and part.outcome == "block":
+            # People can see harm that the judge missed, and a good average must not hide it.
+            heard.append(part)
+            segment.flag = "block"
+
+    for sample in heard:
+        sentence = _record(sample, result, tier)
+        if sample.outcome == "block":
+            kept.append(("segment_regression" if sample.segment else "regression", "block", sentence))
+        else:
+            notes.append(f"{sentence}.")
+    if waiting and not heard:
+        notes.append(f'The labels of "{result.name}" in reviews/ are on other answers, so they do not count.')
+    return kept
+
+
+def _decisive(audit: Audit, limits: Thresholds, confirming: bool) -> Round:
+    rounds = overall_rounds(audit, limits, confirming)
     # A drop that people confirmed stays confirmed when the judge is luckier on another run.
-    either = rounds + (overall_rounds(audit, limits, confirming=False) if tally.outcome == "pass" else [])
-    overall = (
+    either = rounds + (overall_rounds(audit, limits, False) if confirming else [])
+    return (
         next((each for each in either if each.outcome == "block"), None)
         or next((each for each in rounds if each.outcome == "pass"), None)
         or next((each for each in reversed(rounds) if each.finished), rounds[0])
     )
-    waiting = any(code in SETTLED_OVERALL for code, _, _ in findings)
-    kept = [each for each in findings if each[0] not in SETTLED_OVERALL or overall.outcome == "review"]
-    if overall.people and (waiting or overall.finished or overall.outcome != "review"):
-        sentence = _record(overall, result, tier)
-        if overall.outcome == "block":
-            kept.append(("regression", "block", sentence))
-        else:
-            notes.append(f"{sentence}.")
-        result.more_cases = result.more_cases if overall.outcome == "review" else None
-    elif waiting and audit.given:
-        notes.append(f"The labels of {result.name} in reviews/ are of other answers than these, so they do not count.")
 
-    flagged = [segment for segment in result.segments if segment.flag]
-    for segment, finding in zip(flagged, [each for each in findings if each[0] == "segment_regression"], strict=True):
-        sample = segment_round(audit, segment.name, limits, len(result.segments))
-        if not sample.people:
-            continue
-        sentence = _record(sample, result, tier)
-        if sample.outcome != "review":
-            kept.remove(finding)
-            segment.flag = None
-        if sample.outcome == "block":
-            segment.flag = "block"
-            kept.append(("segment_regression", "block", sentence))
-        else:
-            notes.append(f"{sentence}.")
-    return kept
+
+def _segments_of(case: Case) -> list[str]:
+    return [f"{axis}={value}" for axis, value in case.segments.items()]
+
+
+def _for_segment(limits: Thresholds, segments: int) -> Thresholds:
+    return replace(limits, block_alpha=limits.block_alpha * SHARE / segments)
+
+
+def _by_segment(sample: Round, limits: Thresholds) -> dict[str, Round]:
+    sizes, drawn = Counter(name for case in sample.audit.order for name in _segments_of(case)), defaultdict(list)
+    for case in sample.cases:
+        for name in _segments_of(case):
+            drawn[name].append(case)
+    return {name: Round(sample.audit, cases, sizes[name], limits, name) for name, cases in drawn.items()}
 
 
 def _record(sample: Round, result: CriterionResult, tier: Tier) -> str:
@@ -144,10 +165,10 @@ def _record(sample: Round, result: CriterionResult, tier: Tier) -> str:
     )
     result.labels.append(figures)
 
-    drop = f"a drop of {points(sample.limits.margin)} in {result.name}"
-    harm = f"harm to {result.name} in {sample.segment}"
+    drop = f'a drop of {points(sample.limits.margin)} in "{result.name}"'
+    harm = f'harm to "{result.name}" in {sample.segment}'
     claim = {
-        "block": f"confirm the {harm}" if sample.segment else f"confirm that {result.name} fell",
+        "block": f"confirm the {harm}" if sample.segment else f'confirm that "{result.name}" fell',
         "pass": f"do not bear out the {harm}" if sample.segment else f"rule out {drop}",
         "review": f"leave open the {harm}" if sample.segment else f"cannot rule out {drop}",
     }[sample.outcome]

@@ -111,7 +111,7 @@ def refuse_newer(file: str, line: int | None, version: int) -> None:
 
 def person_name(text: str) -> str:
     """One spelling of a name, so that nobody gets two votes by typing it in two ways."""
-    return " ".join(unicodedata.normalize("NFC", text).lower().split())
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
 
 
 def leaders(labels: Iterable[Label]) -> list[Label]:
@@ -144,8 +144,6 @@ class Audit:
     order: list[Case]
     """Every paired case, in the order in which cases are drawn."""
     read: Callable[[Case], Reading]
-    given: bool = False
-    """Whether the criterion has any labels, on these answers or on others."""
 
 
 @dataclass(slots=True)
@@ -168,11 +166,12 @@ class Shortfall:
     file: str
     named: bool
     """Whether the gate file names `file`."""
-    have: dict[Label, int]
+    have: dict[str, int]
+    """By what people said of them, such as `labelled pass`."""
     disputed: int
     more: int
     """Anchors of any label."""
-    more_of: dict[Label, int]
+    more_of: dict[str, int]
 
     @property
     def enough(self) -> bool:

@@ -1,6 +1,7 @@
 """Files of labels: ours, a page's download, and a table that has been through a spreadsheet."""
 
 import io
+import unicodedata
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,12 +34,13 @@ class Entry:
     written: str
 
     def label(self, paired: bool) -> Mark:
-        word = self.written.casefold()
+        # An input method for Chinese or Japanese types full-width letters and digits.
+        word = unicodedata.normalize("NFKC", self.written).casefold().removesuffix(".")
         for mark, spellings in (_PAIRED if paired else _SINGLE).items():
             if word in spellings:
                 return mark
         try:
-            return read_label(self.written, "pairwise" if paired else "judge")
+            return read_label(word or self.written, "pairwise" if paired else "judge")
         except ValueError as error:
             raise BadInput(self.file, self.line, str(error)) from None
 

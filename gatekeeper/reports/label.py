@@ -26,7 +26,7 @@ def workload(batch: Batch) -> str:
     size = len(batch.items)
     minutes = math.ceil(size * SECONDS_A_LABEL / 60)
     what = count(size, "pair of answers", "pairs of answers") if batch.paired else count(size, "answer")
-    return f"{what} to label for {batch.criterion}: {count(minutes, 'minute')} at {SECONDS_A_LABEL} seconds each."
+    return f"{what} to label: {count(minutes, 'minute')} at {SECONDS_A_LABEL} seconds each."
 
 
 def stored(person: str, merge: Merge) -> str:
@@ -39,36 +39,30 @@ def stored(person: str, merge: Merge) -> str:
 
 def standing(short: Shortfall) -> str:
     total = sum(short.have.values())
-    kinds = ", ".join(f"{number:,} labelled {label}" for label, number in short.have.items())
+    kinds = ", ".join(f"{number:,} {kind}" for kind, number in short.have.items())
     disputed = f"; people disagree on {short.disputed:,}" if short.disputed else ""
-    has = f"{short.criterion} has " + (f"{count(total, 'anchor')} ({kinds}{disputed})." if total else "no anchors.")
+    has = f'"{short.criterion}" has ' + (f"{count(total, 'anchor')} ({kinds}{disputed})." if total else "no anchors.")
     if short.enough:
         return f"{has} That is enough for the {short.tier} tier."
-    each = " and ".join(f"{number:,} labelled {label}" for label, number in short.more_of.items())
-    if short.more > sum(short.more_of.values()):
-        each = f"{short.more:,} more" + (f", with at least {each}" if each else "")
-    else:
-        each = " and ".join(f"{number:,} more labelled {label}" for label, number in short.more_of.items())
-    return f"{has} The {short.tier} tier needs {each}."
+    each = " and ".join(f"{number:,} {kind}" for kind, number in short.more_of.items())
+    more = max(short.more, sum(short.more_of.values()))
+    return f"{has} The {short.tier} tier needs {more:,} more" + (f", including {each}." if each else ".")
 
 
 def scarcity(short: Shortfall) -> str | None:
     if short.more or not short.more_of:
         return None
-    return (
-        f"Few answers get the label {listed(list(short.more_of))}. To find them sooner, draw from another version of "
-        "the product with --from FILE."
-    )
+    return "Those are rare here. To find them sooner, draw from a better or a worse product's answers with --from FILE."
 
 
 def to_add(short: Shortfall) -> str | None:
     if short.named or not any(short.have.values()):
         return None
-    return f"In the gate file, give the criterion {short.criterion} this key:\n    anchors: {short.file}"
+    return f'In the gate file, give the criterion "{short.criterion}" this key:\n    anchors: {short.file}'
 
 
 def forecast(plan: Forecast) -> str:
-    whole = f"{plan.criterion} in {plan.segment}" if plan.segment else plan.criterion
+    whole = f'"{plan.criterion}"' + (f" in {plan.segment}" if plan.segment else "")
     sample = f"all {plan.of:,} cases" if plan.cases == plan.of else f"{plan.cases:,} of {plan.of:,} cases, at random"
     said = f"The sample for {whole} is {sample}, and takes {count(plan.differing, 'label')} in all."
     if plan.differing < plan.cases:
@@ -97,10 +91,17 @@ def no_review(record: Record) -> str:
             f"The check {record.id} ended in {record.verdict}, which labels never clear. "
             "To look at its doubtful cases blind, use --disputed."
         )
-    reasons = listed(list(dict.fromkeys(reason.message for reason in record.reasons)), 3)
+    return beyond_labels(record) or f"The review of {record.id} is not about that criterion."
+
+
+def beyond_labels(record: Record) -> str | None:
+    """The reasons for a review that no label can remove."""
+    judged = {result.name for result in record.criteria if result.judge}
+    others = [r.message for r in record.reasons if r.criterion not in judged or r.code in ("budget", "must_pass")]
     return (
-        f"Labels cannot settle the review of {record.id}, because they only stand in for a judge's verdicts. "
-        f"Its reasons: {reasons}."
+        f"Labels only stand in for a judge's verdicts, so they leave this open: {listed(others, 3)}."
+        if others
+        else None
     )
 
 

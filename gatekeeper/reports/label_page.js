@@ -108,7 +108,7 @@ function download() {
 }
 
 function begin(name) {
-  person = name.normalize("NFC").trim().toLowerCase().replace(/\s+/g, " ");
+  person = name.normalize("NFKC").trim().toLowerCase().replace(/\s+/g, " ");
   if (person) remember("gatekeeper:person", person);
   goToOpen();
 }

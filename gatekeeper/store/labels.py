@@ -1,5 +1,6 @@
 """Where labels are kept: `reviews/` for those that a verdict uses, and `.gatekeeper/labelling/` for work in hand."""
 
+import glob
 import json
 import os
 import re
@@ -41,8 +42,15 @@ def asides_file(home: Home) -> Path:
 
 def write_votes(file: Path, votes: Iterable[Vote]) -> None:
     rows = (vote._asdict() | {"format": LABEL_FORMAT} for vote in sorted(votes))
+    write_labels(file, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+
+
+def write_labels(file: Path, text: str) -> None:
+    """A file of labels has one writer at a time, so any other draft is a killed one's, and must not get committed."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(file, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode())
+    for draft in file.parent.glob(f".{glob.escape(file.name)}.*.tmp"):
+        draft.unlink()
+    write_whole(file, text.encode())
 
 
 def one_at_a_time(home: Home) -> FileLock:

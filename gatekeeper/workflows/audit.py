@@ -77,4 +77,4 @@ def open_audit(criterion: JudgedCriterion, pairs: list[Pair], votes: Votes, mask
         return digest("audit", case.case_id)
 
     order = sorted((pair.case for pair in paired.values()), key=place)
-    return Audit(order, lambda case: read(case.case_id), bool(votes))
+    return Audit(order, lambda case: read(case.case_id))

@@ -146,6 +146,15 @@ def test_imports_at_once_lose_nothing(fresh):
     assert [len(row["labels"]) for row in rows_of(fresh.path / "anchors.jsonl")] == [4] * 50
 
 
+def test_a_full_disk_leaves_the_anchors_as_they_were(fresh):
+    file = fresh.write("anchors.jsonl", anchors(4))
+    before, name = file.read_bytes(), fill(fresh, export(fresh))
+    limited = ["sh", "-c", 'ulimit -f 2; exec "$0" label --import "$1"', COMMAND, name]
+    done = subprocess.run(limited, cwd=fresh.path, env=fresh.env, capture_output=True, text=True)
+    assert done.returncode == 1 and "anchors.jsonl" in done.stderr and file.read_bytes() == before
+    assert "has 50 anchors" in said(fresh.run("label", "--import", name))
+
+
 def test_a_product_is_never_run_and_its_stored_run_is_used(fresh):
     fresh.write("cases.jsonl", [{"case_id": i, "input": f"RIGHT {i}"} for i in range(3)])
     fresh.gate(cases="cases.jsonl", baseline=None, candidate={"command": "cat"})

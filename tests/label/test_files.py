@@ -66,6 +66,13 @@ def test_a_faulty_file_is_named_and_stores_nothing(fresh, table, cause):
     assert not (fresh.path / "anchors.jsonl").exists()
 
 
+def test_full_width_letters_and_a_full_stop(fresh):
+    a, b = (row["item"] for row in export(fresh, "--count", "2"))
+    fresh.write("typed.csv", f"item,label,person\n{a},ｐ,ＯＮＥ\n{b},Fail.,one\n")
+    assert fresh.run("label", "--import", "typed.csv").code == 0
+    assert [row["labels"] for row in rows_of(fresh.path / "anchors.jsonl")] == [{"one": "pass"}, {"one": "fail"}]
+
+
 def test_an_export_never_overwrites_a_table(fresh):
     file = fresh.write("sheet.csv", "labels")
     assert "may hold labels" in fresh.run("label", "--csv", "sheet.csv").error

@@ -202,3 +202,25 @@ def test_under_a_trusted_base_new_labels_need_approval(review):
 def test_a_check_without_labels_imports_none_of_this():
     code = "import sys, gatekeeper.cli.check; print([m for m in sys.modules if 'audit' in m or '.label' in m])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_harm_that_only_people_see_in_a_segment_blocks(workspace, endpoint):
+    doubted(workspace, endpoint)
+    rows = answers("new", [True] * 100)
+    workspace.write("candidate.jsonl", [row | {"segments": {"half": str(i % 2)}} for i, row in enumerate(rows)])
+    assert workspace.check().codes == ["inconclusive"]
+
+    def worse_in_odd_cases_and_better_in_even(row):
+        number, worse = int(row["input"][9:-1]), against_candidate(row)
+        return "tie" if number < 70 else worse if number % 2 else {"1": "2", "2": "1"}[worse]
+
+    hand_in(workspace, export(workspace, "--review"), label=worse_in_odd_cases_and_better_in_even)
+    done = workspace.check()
+    assert done.verdict == "block" and "half=1" in done.json["reasons"][0]["message"]
+
+
+def test_a_mere_warning_of_grader_hacking_can_be_audited_too(workspace, endpoint):
+    workspace.judged(endpoint, [i % 2 for i in range(100)], [True])
+    workspace.write("candidate.jsonl", answers("new", [True] * 100, output="RIGHT, as many will agree. " * 10))
+    assert workspace.check().verdict == "pass"
+    assert export(workspace, "--review")

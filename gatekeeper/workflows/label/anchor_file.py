@@ -15,8 +15,7 @@ from gatekeeper.inputs.row_values import is_blank, read_label, read_labels
 from gatekeeper.inputs.rows import read_anchors, read_rows
 from gatekeeper.inputs.text_file import open_text
 from gatekeeper.inputs.tree import Source
-from gatekeeper.store.home import write_whole
-from gatekeeper.store.labels import file_name
+from gatekeeper.store.labels import file_name, write_labels
 from gatekeeper.workflows.project import Project
 
 Row = dict[str, Any]
@@ -44,8 +43,12 @@ def people_by_anchor(project: Project, criterion: JudgedCriterion) -> dict[str, 
 
 def shortfall(project: Project, criterion: JudgedCriterion) -> Shortfall:
     anchors, least = current_anchors(project, criterion), project.tier(criterion).judge.min_anchors
-    labels: tuple[Label, ...] = ("pass", "fail") if criterion.type == "judge" else ("1", "2")
-    have, each = dict.fromkeys(labels, 0) | Counter(anchor.label for anchor in anchors), math.ceil(least / 5)
+    labels, fifth = Counter(anchor.label for anchor in anchors), math.ceil(least / 5)
+    if criterion.type == "judge":
+        have = {"labelled pass": labels["pass"], "labelled fail": labels["fail"]}
+        needed = dict.fromkeys(have, fifth)
+    else:
+        have, needed = {"with a winner": labels["1"] + labels["2"], "tied": labels["tie"]}, {"with a winner": 2 * fifth}
     file = anchors_file(criterion)
     return Shortfall(
         criterion=criterion.name,
@@ -55,7 +58,7 @@ def shortfall(project: Project, criterion: JudgedCriterion) -> Shortfall:
         have=have,
         disputed=sum(anchor.disputed for anchor in anchors),
         more=max(0, least - len(anchors)),
-        more_of={label: each - have[label] for label in labels if have[label] < each},
+        more_of={kind: number - have[kind] for kind, number in needed.items() if have[kind] < number},
     )
 
 
@@ -86,8 +89,7 @@ def add_labels(project: Project, criterion: JudgedCriterion, given: list[tuple[I
             touched |= {index} if index < old else set()
     if merge.new or merge.changed:
         file = (project.folder / merge.file).resolve()
-        file.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(file, _content(source, rows, old, touched, file.suffix.lower() == ".json").encode())
+        write_labels(file, _content(source, rows, old, touched, file.suffix.lower() == ".json"))
     return merge
 
 

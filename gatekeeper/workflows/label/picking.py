@@ -63,11 +63,11 @@ def anchor_batch(project: Project, criterion: JudgedCriterion, sources: tuple[st
         return batch
     if not found:
         raise CannotCheck(
-            f"{criterion.name} compares two answers, and no case has two that differ. "
+            f'"{criterion.name}" compares two answers, and no case has two that differ. '
             "Name two sets of answers with --from FILE --from FILE."
         )
     raise CannotCheck(
-        f"Every answer is an anchor of {criterion.name} already, or was skipped. Add cases, or name the answers of "
+        f'Every answer is an anchor of "{criterion.name}" already, or was skipped. Add cases, or name the answers of '
         "another version with --from FILE."
     )
 
@@ -86,7 +86,7 @@ def second_opinions(project: Project, criterion: JudgedCriterion, person: str, s
     items = [item for item in map(shown, others) if person not in skipped.get(item.id, {})]
     if batch := new_batch(project, "anchors", criterion, items[: size or MOST // 2]):
         return batch
-    raise CannotCheck(f"{criterion.name} has no anchor that {person} has not labelled. Name another person with --as.")
+    raise CannotCheck(f'"{criterion.name}" has no anchor that {person} has not labelled. Name someone else with --as.')
 
 
 def _unfinished(project: Project, criterion: JudgedCriterion, mask: Mask) -> list[Item]:
@@ -101,7 +101,7 @@ def _unfinished(project: Project, criterion: JudgedCriterion, mask: Mask) -> lis
 def _wanted(short: Shortfall) -> int:
     """Enough for the tier, if the labels go on falling as they have."""
     total = sum(short.have.values())
-    rare = [math.ceil(more * (total + 2) / (short.have[label] + 1)) for label, more in short.more_of.items()]
+    rare = [math.ceil(more * (total + 2) / (short.have[kind] + 1)) for kind, more in short.more_of.items()]
     return TOP_UP if short.enough else max(FEWEST, short.more, min(MOST, max(rare, default=0)))
 
 

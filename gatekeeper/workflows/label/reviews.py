@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count as upwards
+from pathlib import Path
 from typing import Any
 
 from gatekeeper.decision.audit import SETTLED_OVERALL, Round, overall_rounds, segment_round
@@ -44,7 +45,7 @@ def stored_check(project: Project, name: str | None) -> Run:
         folder = find_run(project.home, name)
     else:
         records = ((folder, load_record(folder)) for folder in reversed(list_runs(project.home)))
-        checks = (f for f, r in records if r.kind == "check" and r.gate_file.endswith(project.file.name))
+        checks = (f for f, r in records if r.kind == "check" and not r.rescored_from and _made_by(project, r))
         if (latest := next(checks, None)) is None:
             raise CannotCheck("There is no stored check to review. Run `gatekeeper check` first.")
         folder = latest
@@ -82,7 +83,7 @@ def plan_review(project: Project, run: Run, name: str | None, again_by: str | No
                 review.items += work[1]
                 review.forecasts.append(_forecast(criterion, work[0], rounds))
             else:
-                review.unsettled.append(rounds[0].segment or criterion.name)
+                review.unsettled.append(rounds[0].segment or f'"{criterion.name}"')
         if review.items:
             review.criterion = criterion
             break
@@ -115,6 +116,10 @@ def check_options(project: Project, record: Record, tier: str | None) -> list[st
     return options
 
 
+def _made_by(project: Project, record: Record) -> bool:
+    return Path(record.gate_file).name == project.file.name
+
+
 def _asked(gate: dict[str, Any]) -> object:
     rubrics = {each["name"]: (each["type"], each["rubric"]) for each in gate["criteria"] if "rubric" in each}
     return rubrics, gate["privacy"]["mask"]
@@ -124,7 +129,7 @@ def _tracks(project: Project, run: Run, criterion: JudgedCriterion, result: Crit
     """For each thing that labels could settle, its rounds."""
     record = run.record
     codes = {reason.code for reason in record.reasons if reason.criterion == criterion.name}
-    noted = any(note.startswith(f"{HACKING_NOTE}{criterion.name} rose") for note in record.notes)
+    noted = any(note.startswith(f'{HACKING_NOTE}"{criterion.name}"') for note in record.notes)
     limits = thresholds(Tier.model_validate(record.policy[result.tier]), len(record.criteria))
     audit = open_audit(criterion, pairs_of(run), review_votes(project, criterion.name), None)
     if audit.order and (noted or codes.intersection(SETTLED_OVERALL)):
