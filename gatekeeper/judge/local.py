@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +34,11 @@ class LocalGrader:
             raise CannotCheck("The embedded judge samples nothing, so it takes no `parameters`.")
         self._model, self._name = LocalModel(spec, folder), spec.name
         self.calls = 0
-        self.jitter = 0.3
+
+    @cached_property
+    def jitter(self) -> float:
+        """A quantised model also rounds what it computes, which magnifies any change in the order of a sum."""
+        return 0.1 if self._model.file.quantisation in ("F32", "F16", "BF16") else 0.4
 
     @property
     def window(self) -> int:
@@ -41,10 +46,10 @@ class LocalGrader:
 
     def identity(self, brief: Brief) -> dict[str, str]:
         """The model is known by its content, so the same file under another name is the same judge."""
-        sample = Question("input\ninput", ("reference",) * 2, ("",) * _outputs(brief))
+        samples = [Question("input\ninput", ("reference",) * 2, (text,) * _outputs(brief)) for text in ("", "a\nb")]
         return {
             "model": f"sha256:{self._model.file.hash[:16]}",
-            "prompt": digest(local_prompt.messages(Brief(brief.kind, ""), sample), length=12),
+            "prompt": digest([local_prompt.messages(Brief(brief.kind, ""), one) for one in samples], length=12),
             "reply schema": digest(local_prompt.WORDS[brief.kind], length=12),
             "parser": PARSER_VERSION,
             "parameters": "{}",

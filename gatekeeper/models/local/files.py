@@ -18,7 +18,8 @@ from gatekeeper.domain.text import digest
 from gatekeeper.errors import CannotCheck, ModelUnavailable
 
 QUANTISATIONS = ("Q4_0", "Q8_0", "F16", "BF16")
-DEFAULT_QUANTISATION = "Q8_0"
+DEFAULT_QUANTISATION = "BF16"
+"""The weights as published. Rounding them gains little speed on a prompt, and makes leans move with the batch."""
 
 _NAME = r"\w[\w.-]*"
 _HUB = re.compile(rf"hf:(?P<repository>{_NAME}/{_NAME})(?:@(?P<revision>{_NAME}))?(?:/(?P<file>(?:{_NAME}/)*{_NAME}))?")

@@ -2,18 +2,24 @@
 
 import ctypes
 import json
+import os
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
-import llama_cpp
 import numpy as np
-from llama_cpp.llama_grammar import json_schema_to_gbnf
 from numpy.typing import NDArray
 
 from gatekeeper.errors import ModelUnavailable
+
+# OpenMP's threads spin for milliseconds at every barrier, which is ruinous when the product or another job wants the
+# same cores. It reads the variable once, as it loads, so the products that we start need not inherit it.
+with patch.dict(os.environ, {"GOMP_SPINCOUNT": "2000"} | dict(os.environ)):
+    import llama_cpp
+    from llama_cpp.llama_grammar import json_schema_to_gbnf
 
 Logits = NDArray[np.float32]
 

@@ -1,0 +1,240 @@
+"""The embedded judge's speed beside two other ways to ask the same model, and its agreement with people.
+
+python benchmarks/local_judge.py speed ANSWERS [--llama-server PROGRAM]
+python benchmarks/local_judge.py accuracy ANSWERS
+
+ANSWERS is NQ301's answers.jsonl, or any anchors whose rows have a `case_id` that ends in a number. The prompt was chosen
+on the odd-numbered questions, so only the even-numbered ones are used here. Loading the model and evaluating the shared
+start of the prompt are left out of every timing.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import random
+import re
+import socket
+import subprocess
+import sys
+import threading
+import time
+import urllib.request
+from collections import defaultdict
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import mannwhitneyu
+from tabulate import tabulate
+from timing import read_rows
+
+from gatekeeper.domain.judgement import Brief, Question
+from gatekeeper.domain.model_spec import ModelSpec
+from gatekeeper.judge import local_prompt, prompt
+from gatekeeper.judge.grader import open_grader
+from gatekeeper.models.local.cores import usable_cores
+from gatekeeper.models.local.engine import Engine
+from gatekeeper.models.local.files import find_model
+from gatekeeper.models.local.llama import STEP, llama_cpp
+from gatekeeper.models.local.sharing import common_length
+from gatekeeper.stats.threshold import held_out_verdicts
+
+BRIEF = Brief("judge", "The answer means the same as one of the reference answers.")
+WARM_UP = Question("What is two and two?", ("four",), ("4",))
+SLOTS, REPLY_TOKENS = 4, 128
+
+
+def held_out_cases(file):
+    """The answers of each even-numbered question, all in a seeded random order."""
+    cases, draw = defaultdict(list), random.Random(0)
+    for row in read_rows(file):
+        if int(re.search(r"\d+$", row["case_id"])[0]) % 2 == 0:
+            cases[row["case_id"]].append(row)
+    return [draw.sample(rows, len(rows)) for rows in draw.sample(list(cases.values()), len(cases))]
+
+
+def question_of(row):
+    return Question(row["input"], tuple(row["reference"]), (row["output"],))
+
+
+class Clock:
+    """Seconds on the wall, and of processor time, which says more on a busy machine. `server` adds its own."""
+
+    def __init__(self, server=None):
+        self._server = server
+        self._start = self._now()
+
+    def _now(self):
+        used = time.process_time()
+        if self._server:
+            fields = Path(f"/proc/{self._server.pid}/stat").read_text().rpartition(")")[2].split()
+            used += (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return np.array([time.perf_counter(), used])
+
+    def read(self):
+        return self._now() - self._start
+
+
+async def graded(spec, questions, warm_ups=1, server=None):
+    grader = open_grader(spec, Path.cwd())
+    try:
+        await asyncio.gather(*(grader.grade(BRIEF, WARM_UP) for _ in range(warm_ups)))
+        clock = Clock(server)
+        judgements = await asyncio.gather(*(grader.grade(BRIEF, question) for question in questions))
+        return judgements, clock.read()
+    finally:
+        await grader.close()
+
+
+def generating_json(path, threads, questions):
+    """The plain binding with the remote judge's prompt. It keeps the start that a prompt shares with the last one."""
+
+    def ask(question):
+        reply = model.create_chat_completion(
+            [*prompt.shared_messages(BRIEF), {"role": "user", "content": prompt.tagged(question)}],
+            response_format={"type": "json_object", "schema": prompt.reply_schema("judge")},
+            temperature=0,
+            max_tokens=REPLY_TOKENS,
+        )
+        with suppress(ValueError):
+            return json.loads(reply["choices"][0]["message"]["content"])["verdict"]
+
+    options = {"n_threads": threads, "n_threads_batch": threads, "n_gpu_layers": -1, "verbose": False}
+    with closing(llama_cpp.Llama(str(path), n_ctx=1024, **options)) as model:
+        ask(WARM_UP)
+        clock = Clock()
+        return [ask(question) for question in questions], clock.read()
+
+
+@contextmanager
+def serving(program, path, threads):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [
+        program,
+        "-m",
+        path,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+        "-t",
+        threads,
+        "-np",
+        SLOTS,
+        "-c",
+        1024 * SLOTS,
+    ]
+    with subprocess.Popen(map(str, command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None:
+                with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
+                    break
+                time.sleep(0.2)
+            else:
+                sys.exit(f"{program} exited with {server.returncode}")
+            yield f"http://127.0.0.1:{port}/v1", server
+        finally:
+            server.terminate()
+
+
+def raw_speed(path, threads, questions):
+    """The time of one full step of a plain prompt, and how many tokens the questions need beyond what they share."""
+    with closing(Engine(path, None, threads, threading.Event())) as engine:
+        prompts = sorted(engine.template.tokens(local_prompt.messages(BRIEF, question)) for question in questions)
+        before = [engine.template.tokens(local_prompt.messages(BRIEF, WARM_UP)), *prompts]
+        tokens = sum(len(one) - common_length(one, other) for one, other in zip(prompts, before, strict=False))
+        engine.next_logits([], [prompts[0][:8]])
+        clock = Clock()
+        engine.next_logits([], [(prompts[0] * 2)[:STEP]])
+        return clock.read(), tokens
+
+
+def speed(options, spec, cases):
+    """Two answers a case, as in a check."""
+    questions = [question_of(row) for rows in cases if len(rows) > 1 for row in rows[:2]][: options.answers or 16]
+    path, rows = find_model(spec, Path.cwd()).path, []
+
+    def show(name, verdicts, seconds):
+        each = seconds / len(questions)
+        rows.append([name, *each, *(each / (rows[0][1:3] if rows else each)), sum(not verdict for verdict in verdicts)])
+        print(f"{name}: {each[0]:.2f} s a verdict", file=sys.stderr)
+
+    judgements, ours = asyncio.run(graded(spec, questions))
+    show("embedded judge", [judgement.verdict for judgement in judgements], ours)
+    step, tokens = raw_speed(path, spec.threads, questions)
+    show("create_chat_completion, JSON", *generating_json(path, spec.threads, questions))
+    if options.llama_server:
+        with serving(options.llama_server, path, spec.threads) as (url, server):
+            limit = {"max_tokens": REPLY_TOKENS}
+            remote = ModelSpec(base_url=url, model="local", concurrency=SLOTS, timeout=900, parameters=limit)
+            judgements, seconds = asyncio.run(graded(remote, questions, SLOTS, server))
+        show("llama-server, remote judge", [judgement.verdict for judgement in judgements], seconds)
+    headers = [f"{len(questions)} answers", "s a verdict", "CPU s", "Times ours", "In CPU time", "Missing"]
+    print(tabulate(rows, headers, floatfmt=".2f"))
+    rate, raw = tokens / ours, STEP / step
+    print(
+        f"{tokens / len(questions):.0f} new tokens a verdict at {rate[0]:.0f} a second, which is {rate[0] / raw[0]:.0%} "
+        f"of the {raw[0]:.0f} of a plain prompt (in CPU time {rate[1]:.0f} of {raw[1]:.0f}, {rate[1] / raw[1]:.0%})"
+    )
+
+
+def kappa(verdicts, passes):
+    chance = verdicts.mean() * passes.mean() + (1 - verdicts.mean()) * (1 - passes.mean())
+    return ((verdicts == passes).mean() - chance) / (1 - chance)
+
+
+def accuracy(options, spec, cases):
+    rows = [row for rows in cases for row in rows][: options.answers]
+    questions = [question_of(row) for row in rows]
+    judgements, seconds = asyncio.run(graded(spec, questions))
+    if missing := [judgement.missing for judgement in judgements if judgement.lean is None]:
+        sys.exit(f"{len(missing)} verdicts are missing: {missing[0]}")
+    leans = np.array([judgement.lean for judgement in judgements])
+    passes = np.array([row["label"] == "pass" for row in rows])
+    if options.leans:
+        options.leans.write_text(json.dumps(leans.tolist()))
+    verdicts = np.array(held_out_verdicts(leans, passes, 1, 1))
+
+    # Answers to one question are alike, so whole questions are resampled.
+    ids = np.array([row["case_id"] for row in rows])
+    groups, draw = [np.flatnonzero(ids == case) for case in np.unique(ids)], np.random.default_rng(0)
+    samples = (np.concatenate([groups[i] for i in draw.integers(len(groups), size=len(groups))]) for _ in range(2000))
+    low, high = np.quantile([kappa(verdicts[sample], passes[sample]) for sample in samples], [0.025, 0.975])
+    area = mannwhitneyu(leans[passes], leans[~passes]).statistic / passes.sum() / (~passes).sum()
+    print(
+        f"{len(rows)} answers to {len(groups)} questions: kappa {kappa(verdicts, passes):.3f} ({low:.2f} to {high:.2f}), "
+        f"false accept {verdicts[~passes].mean():.1%}, false reject {1 - verdicts[passes].mean():.1%}, AUC {area:.3f}, "
+        f"{seconds[0] / len(rows):.2f} s a verdict ({seconds[1] / len(rows):.2f} of CPU)",
+        flush=True,
+    )
+
+    every = max(1, len(rows) // 24)
+    alone, _ = asyncio.run(graded(spec.model_copy(update={"concurrency": 1}), questions[::every]))
+    moves = np.abs([judgement.lean for judgement in alone] - leans[::every])
+    print(
+        f"Alone and not in a batch, {len(moves)} leans moved by {np.median(moves):.3f} in the median and "
+        f"{moves.max():.3f} at most. The leans' standard deviation is {leans.std():.2f}."
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("part", choices=["speed", "accuracy"])
+    parser.add_argument("file", type=Path, metavar="ANSWERS")
+    parser.add_argument("--model", default="hf:HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    parser.add_argument("--quantisation")
+    parser.add_argument("--threads", type=int, default=usable_cores())
+    parser.add_argument("--answers", type=int, help="the default is 16 for speed, and all for accuracy")
+    parser.add_argument("--llama-server", metavar="PROGRAM", help="also time this server (Linux)")
+    parser.add_argument("--leans", type=Path, help="write the leans to this file, to compare machines")
+    options = parser.parse_args()
+    spec = ModelSpec(local=options.model, quantisation=options.quantisation, threads=options.threads)
+    quantisation = find_model(spec, Path.cwd()).quantisation
+    print(f"{spec.local}, {quantisation}, {spec.threads} threads, load {os.getloadavg()[0]:.1f}", flush=True)
+    {"speed": speed, "accuracy": accuracy}[options.part](options, spec, held_out_cases(options.file))
+
+
+if __name__ == "__main__":
+    main()
