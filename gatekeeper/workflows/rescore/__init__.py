@@ -1,0 +1,89 @@
+"""`gatekeeper rescore`: a check whose answers and judge's replies come from a stored run."""
+
+import os
+from dataclasses import fields
+from pathlib import Path
+from time import monotonic
+
+from gatekeeper.decision.verdict import blocked_by_contracts, decide
+from gatekeeper.domain.privacy import Mask
+from gatekeeper.domain.record import Record, Run
+from gatekeeper.domain.rescoring import Rescoring
+from gatekeeper.errors import CannotCheck
+from gatekeeper.store.runs import find_run, load_record, load_run, save_run
+from gatekeeper.workflows.gather import CheckRequest, Setup, _unknown_segments
+from gatekeeper.workflows.label.reviews import pairs_of
+from gatekeeper.workflows.project import Project, open_project
+from gatekeeper.workflows.recording import complete_run
+from gatekeeper.workflows.rescore.differences import changed_cases, changed_results, changed_settings
+from gatekeeper.workflows.rescore.masked import keep_masked, masked_ids
+from gatekeeper.workflows.scoring import free_evidence
+from gatekeeper.workflows.suite import Suite
+
+
+def rescore(gate_file: Path, name: str, tier: str | None) -> Rescoring:
+    started, project = monotonic(), open_project(gate_file, tier)
+    original = load_run(_original(project, name))
+    was, setup = original.record, Setup(project, None, None)
+    anchors_only = was.kind == "anchors"
+    if anchors_only and not project.gate.judged:
+        raise CannotCheck(f"{was.id} checked only a judge, and no criterion of {project.file.name} uses one.")
+    suite = Suite(pairs_of(original), was.candidate, was.baseline)
+    suite.notes = [] if anchors_only else _unknown_segments(project, suite)
+
+    evidence = free_evidence(setup, suite, CheckRequest(gate_file, anchors_only=anchors_only))
+    # What the check found out about its base cannot be found out again, and must not be lost.
+    evidence.changes, evidence.first = was.changes, bool(was.criteria and was.baseline is None and not anchors_only)
+    masked = masked_ids(suite.pairs)
+    suite.notes += keep_masked(project, suite, evidence, original, masked)
+    judgements = []
+    if project.gate.judged and not blocked_by_contracts(evidence):
+        from gatekeeper.workflows.rescore.hearing import hear_again
+
+        for item in evidence.criteria:
+            judgements += hear_again(project, suite, item, original, masked)
+
+    run = complete_run(decide(evidence), setup, suite, evidence, judgements)
+    record = run.record
+    record.rescored_from, record.cases_file, record.base_commit = was.id, was.cases_file, was.base_commit
+    record.gate_file, record.seconds = os.path.relpath(gate_file), round(monotonic() - started, 3)
+    record.notes += _notes(was, record)
+    # Readers of the copy learn from this list that its text is masked.
+    masks = record.gate["privacy"]["mask"]
+    masks += [pattern for pattern in was.gate.get("privacy", {}).get("mask", ()) if pattern not in masks]
+    run = save_run(project.home, run, project.gate.privacy)
+    unsettled = bool(evidence.unchecked) or any(item.unjudged for item in evidence.criteria) or was.kind == "run"
+    return _report(project, suite, original, run, unsettled)
+
+
+def _original(project: Project, name: str) -> Path:
+    """A copy holds only what its own verdict needed, so its original is rescored in its place."""
+    folder = find_run(project.home, name)
+    source = load_record(folder).rescored_from
+    if source is None:
+        return folder
+    for place in (folder.parent / source, project.home.path / "runs" / source):
+        if place.is_dir():
+            return place
+    raise CannotCheck(f"{folder.name} is a rescored copy of {source}, which is not here. Name the original's folder.")
+
+
+def _notes(was: Record, now: Record) -> list[str]:
+    notes = []
+    if was.approval and now.verdict == "review":
+        notes.append(f"The approval by {was.approval.by} was of the original verdict, and is not carried over.")
+    if was.base_commit:
+        notes.append(f"The original took its policy from {was.base_commit[:12]}. This took it from the working tree.")
+    return notes
+
+
+def _report(project: Project, suite: Suite, original: Run, run: Run, unsettled: bool) -> Rescoring:
+    mask = Mask(project.gate.privacy)
+    return Rescoring(
+        **{field.name: getattr(run.record, field.name) for field in fields(Record)},
+        original_verdict=original.record.verdict,
+        settings_changed=mask.deep(changed_settings(original.record, run.record)),
+        results_changed=changed_results(project, suite, original, run),
+        cases_changed=changed_cases(original, run),
+        needs_check=unsettled and run.record.verdict == "review",
+    )
