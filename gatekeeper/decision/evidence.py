@@ -64,7 +64,7 @@ class Evidence:
     changes: list[str] = field(default_factory=list)
     """How the gate differs from the trusted base."""
     unchecked: list[str] = field(default_factory=list)
-    """The contracts that could not be applied to all of a stored run's text, in a sentence each."""
+    """What could not be checked again from a stored run, in a sentence each."""
     approval: Approval | None = None
     anchors_only: bool = False
     first: bool = False

@@ -26,7 +26,9 @@ def diagnosis_document(diagnosis: Diagnosis) -> doc.Document:
         *_contracts(diagnosis, first),
         *_steps(diagnosis, first),
     ]
-    for finding in [each for each in others if each.causes or each.experiments][: MOST_FINDINGS - 1]:
+    # The contracts have their own table already.
+    notable = [each for each in others if (each.causes or each.experiments) and each.type != "contracts"]
+    for finding in notable[: MOST_FINDINGS - 1]:
         blocks += [_banner(diagnosis, finding), *_split(finding), *_versions(finding.versions)]
         blocks += _steps(diagnosis, finding)
     blocks += [doc.Paragraph(note, "quiet") for note in diagnosis.notes]
@@ -75,7 +77,7 @@ def _split(finding: Finding) -> Iterator[doc.Block]:
     said = [f"In points, with {percent(finding.confidence)} intervals."] if rows else []
     if finding.unsplit is not None:
         unknown = [names.get(cause, cause).lower() for cause, part in finding.parts.items() if part is None]
-        said.append(f"The other {points(finding.unsplit)} could not be split between {' and '.join(unknown)}.")
+        said.append(f"The other {points(finding.unsplit)} points could not be split ({', '.join(unknown)}).")
     said += ["This rests on the runs' stored verdicts."] * (finding.scored_by == "stored")
     said += ["A pairwise score is the share of wins against the baseline."] * (finding.type == "pairwise")
     yield doc.Paragraph(" ".join(said), "quiet")
@@ -88,7 +90,7 @@ def _figure(figure: Figure) -> str:
 
 
 def _versions(versions: Sequence[Version]) -> Iterator[doc.Block]:
-    states: dict[bool | None, doc.Text] = {True: doc.Status("changed", "doubt"), False: "same", None: "unknown"}
+    states: dict[bool | None, doc.Text] = {True: doc.Stress("changed", "doubt"), False: "same", None: "unknown"}
     rows: list[list[doc.Text]] = []
     for each in versions[:MOST_ROWS]:
         old, new = (shorten(value, 60) if value else ABSENT for value in (each.old, each.new))
@@ -148,7 +150,8 @@ def _steps(diagnosis: Diagnosis, finding: Finding) -> Iterator[doc.Block]:
             [
                 (
                     _command(diagnosis, f"label --batch {each.id}"),
-                    f" asks people about {each.cases:,} of the {count(each.of, 'case')} where {about[each.about]}.",
+                    f" asks people about {f'{each.cases:,} of ' * (each.cases < each.of)}the {count(each.of, 'case')} "
+                    f"where {about[each.about]}.",
                 )
                 for each in finding.exports
             ]

@@ -19,6 +19,9 @@ def rescoring_document(record: Rescoring) -> doc.Document:
     assert isinstance(banner, doc.Banner)
     lines = [_summary(record), *banner.lines]
     if record.needs_check:
+        banner = replace(banner, title="Review: the record cannot settle it")
+        if record.baseline is None and record.reasons[0].code == "unpaired":
+            lines[1] = (doc.Stress("Why:"), " A run has no baseline, so its scores have nothing to be compared with.")
         lines[-1] = (doc.Stress("Next:"), " Run ", command(record, f"check --tier {record.tier}"), _why_check(record))
     return doc.Document("Gatekeeper rescore", [replace(banner, lines=lines), *_changes(record), *rest])
 

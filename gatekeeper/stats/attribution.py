@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from gatekeeper.stats.interval import Differences
@@ -11,6 +11,8 @@ from gatekeeper.stats.rates import SLACK
 
 MOST_UNKNOWN = 0.2
 """A sum of which more than this has no values is not estimated."""
+AT_WORST = 5
+"""A bound with every unknown value at its worst may be this many times as lax: for 0.005, the level of a block."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Mean:
     """A random sample, by case. None is a value that was sought and not found."""
     least: float = -1.0
     """Values lie between this and 1."""
+    limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Narrower ends for unknown values, such as a difference of which one side is known."""
 
     @cached_property
     def known(self) -> dict[str, float]:
@@ -32,6 +36,13 @@ class Mean:
     @property
     def unknown(self) -> float:
         return 1 - len(self.known) / len(self.values)
+
+    def at_end(self, upper: bool) -> "Mean":
+        """With each unknown value where it makes the sum largest, or smallest."""
+        end, unknown = upper == (self.weight > 0), self.values.keys() - self.known.keys()
+        return replace(
+            self, values=self.known | {case: self.limits.get(case, (self.least, 1))[end] for case in unknown}
+        )
 
 
 class Contrast:
@@ -63,9 +74,16 @@ class Contrast:
         return total if abs(total) > SLACK else 0.0
 
     def interval(self, alpha: float, cautious: bool = True) -> tuple[float, float]:
-        """Each bound is one-sided at `alpha`. `cautious` lets each unknown value be anything.
+        """Each bound is one-sided at `alpha`. `cautious` also allows for unknown values that all lean one way."""
+        lower, upper = self._interval(alpha)
+        if cautious and any(each.unknown for each in self.means):
+            low, high = (Contrast(*(each.at_end(end) for each in self.means)) for end in (False, True))
+            lower = min(lower, low._interval(AT_WORST * alpha)[0])
+            upper = max(upper, high._interval(AT_WORST * alpha)[1])
+        return lower, upper
 
-        A case's influence on all the means is added up first, so cases that two samples share cancel as they should.
+    def _interval(self, alpha: float) -> tuple[float, float]:
+        """A case's influence on all the means is added up first, so cases that two samples share cancel as they should.
         For one mean this is exactly the gate's own interval, and it keeps that interval's width when few cases differ.
         """
         influence: defaultdict[str, float] = defaultdict(float)
@@ -81,7 +99,4 @@ class Contrast:
         differences = Differences(round(value / scale, 4) for value in values)
         shift = estimate - differences.mean * scale
         lower, upper = differences.lower(alpha) * scale + shift, differences.upper(alpha) * scale + shift
-        for each in self.means if cautious else ():
-            ends = [each.weight * each.unknown * (end - each.mean) for end in (each.least, 1)]
-            lower, upper = lower + min(ends), upper + max(ends)
         return max(lower, min(estimate, -1.0)), min(upper, max(estimate, 1.0))

@@ -116,6 +116,9 @@ def _evidence(study: Study, finding: Finding) -> Iterator[str]:
     if _on_prefixes(finding):
         old, new = (f"{figure.cases:,} of {figure.of:,}" for figure in (finding.old, finding.new))
         yield f"Noise: the old figure rests on {old} cases, and the new on {new}."
+    old_gaps, new_gaps = (len(seen.unscored) if seen else 0 for seen in study.split.seen)
+    if old_gaps or new_gaps:
+        yield f"Noise: cases with no score went into the figures, {old_gaps:,} in the old and {new_gaps:,} in the new."
 
 
 def _answer(study: Study, finding: Finding) -> str:
@@ -127,7 +130,8 @@ def _answer(study: Study, finding: Finding) -> str:
     name, change = f'"{study.name}"', finding.change
     if change is None:
         runs = "the new" if finding.old.level is not None else "either" if finding.new.level is None else "the old"
-        return f"Cannot tell yet: {name} has no score in {runs} run"
+        judge = ", and the judge changed" if study.judge_changes else ""
+        return f"Cannot tell yet: {name} has no score in {runs} run{judge}"
     moved = f"{name} {'fell' if change.estimate < 0 else 'rose'} {points(change.estimate)}"
     moved = moved if change.estimate else f"{name} did not move"
     if finding.causes:

@@ -33,8 +33,8 @@ def finding_of(study: Study, old: Stored, new: Stored, broken: set[str]) -> Find
         else:
             finding.parts["noise"] = split.noise(alpha)
     if study.criterion and broken and finding.parts["product"]:
-        gains = [(key in broken) * gain for key, gain in split.gains.items() if gain is not None]
-        finding.broken = fmean(gains) * len(study.layout.changed) / len(study.layout.common) if gains else 0.0
+        gains = [(key in broken) * gain for each in split.parts["product"].means for key, gain in each.known.items()]
+        finding.broken = fmean(gains) if gains else 0.0
     finding.scored_by = "stored" if study.stored else "today"
     finding.versions = metric_versions(study, old, new)
     finding.rejudged, finding.anchors = list(_rejudged(study)), list(_anchors(study))
@@ -64,7 +64,7 @@ def _notes(study: Study, old: Stored, new: Stored) -> Iterator[str]:
     if not study.stored:
         scores = [*split.old.items(), *split.new.items()]
         if missing := {key for key, score in scores if score is None} - study.layout.masked:
-            yield f"{count(len(missing), 'case')} got no score today. The intervals allow for any score there."
+            yield f"{count(len(missing), 'case')} got no score today. The intervals allow for that."
         if study.layout.masked and study.judged:
             yield f"{count(len(study.layout.masked), 'case')} with masked text could not be judged again."
         if len(split.samples.new) < len(study.layout.new):

@@ -21,8 +21,9 @@ class Layout:
 
     @cached_property
     def common(self) -> set[str]:
-        """A case with a new input counts as dropped and added."""
-        return {key for key, pair in self.new.items() if key in self.old and _same_input(self.old[key].case, pair.case)}
+        """A case with a new input counts as dropped and added. A mask can make the same input look new."""
+        shared = self.old.keys() & self.new.keys()
+        return {key for key in shared if key in self.masked or _same_input(self.old[key].case, self.new[key].case)}
 
     @cached_property
     def added(self) -> set[str]:

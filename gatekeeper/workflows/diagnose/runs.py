@@ -43,7 +43,7 @@ class Stored:
 
     @cached_property
     def masked(self) -> set[str]:
-        return masked_ids(self.pairs.values())
+        return masked_ids(self.pairs.values(), metadata=False)
 
     def result(self, name: str) -> CriterionResult | None:
         return next((each for each in self.record.criteria if each.name == name), None)

@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from gatekeeper.domain.diagnosis import Mix, Segment
-from gatekeeper.stats.attribution import Contrast, Mean
 from gatekeeper.workflows.diagnose.split import Split, amount, pick
 
 SHOWN = 8
@@ -53,9 +52,7 @@ def by_segment(split: Split, alpha: float) -> tuple[list[Mix], list[Segment], in
         mixes.append(mix)
 
     def describe(label: str, group: _Group) -> Segment:
-        common = [key for key in group.ids[1] if key in layout.common]
-        changed = sum(key in layout.changed for key in common)
-        product = Contrast(Mean(changed / len(common) if common else 1, pick(split.gains, common)))
+        product = split.product([key for key in group.ids[1] if key in layout.common])
         judge = split.judge((pick(split.rejudged[0], group.ids[0]), pick(split.rejudged[1], group.ids[1])))
         old, new = group.sides
         parts = [amount(part, alpha) if part.measured else None for part in (product, judge)]

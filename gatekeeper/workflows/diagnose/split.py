@@ -100,10 +100,24 @@ class Split:
         edits = _differences(self.scores.old, self.scores.bridge, self.samples.edited)
         dataset = against_common(self.new, layout.added) - against_common(self.old, layout.dropped)
         return {
-            "product": Contrast(Mean(len(layout.changed) / len(common) if common else 1, self.gains)),
+            "product": self.product(common),
             "judge": self.judge(self.rejudged),
             "dataset": dataset + Contrast(Mean(len(layout.edited) / max(1, len(common)), edits)),
         }
+
+    def product(self, common: Collection[str]) -> Contrast:
+        gains, limits = pick(self.gains, common), {}
+        for key in (key for key, gain in gains.items() if gain is None):
+            before, after = ((0, 1) if s is None else (s, s) for s in (self.scores.bridge[key], self.scores.new[key]))
+            limits[key] = after[0] - before[1], after[1] - before[0]
+        same = [key for key in common if key not in self.layout.changed]
+        if same and len(same) == len(common):
+            return Contrast()
+        if 2 * len(limits) >= len(gains):
+            return Contrast(Mean(1, {}))
+        # Equal answers are ties that cost no call. They join the sample at the rate at which the others were drawn.
+        ties = sample(same, round(len(same) * len(gains) / (len(common) - len(same))))
+        return Contrast(Mean(1, gains | dict.fromkeys(ties, 0.0), limits=limits))
 
     def judge(self, moves: tuple[Values, Values]) -> Contrast:
         return Contrast(Mean(1 if self.seen[0] else 0, moves[0]), Mean(-1 if self.seen[1] else 0, moves[1]))

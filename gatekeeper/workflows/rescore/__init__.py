@@ -10,6 +10,7 @@ from gatekeeper.domain.privacy import Mask
 from gatekeeper.domain.record import Record, Run
 from gatekeeper.domain.rescoring import Rescoring
 from gatekeeper.errors import CannotCheck
+from gatekeeper.inputs.rows import read_cases
 from gatekeeper.store.runs import find_run, load_record, load_run, save_run
 from gatekeeper.workflows.gather import CheckRequest, Setup, _unknown_segments
 from gatekeeper.workflows.label.reviews import pairs_of
@@ -18,7 +19,7 @@ from gatekeeper.workflows.recording import complete_run
 from gatekeeper.workflows.rescore.differences import changed_cases, changed_results, changed_settings
 from gatekeeper.workflows.rescore.masked import keep_masked, masked_ids
 from gatekeeper.workflows.scoring import free_evidence
-from gatekeeper.workflows.suite import Suite
+from gatekeeper.workflows.suite import Suite, dataset_hash
 
 
 def rescore(gate_file: Path, name: str, tier: str | None) -> Rescoring:
@@ -34,6 +35,8 @@ def rescore(gate_file: Path, name: str, tier: str | None) -> Rescoring:
     evidence = free_evidence(setup, suite, CheckRequest(gate_file, anchors_only=anchors_only))
     # What the check found out about its base cannot be found out again, and must not be lost.
     evidence.changes, evidence.first = was.changes, bool(was.criteria and was.baseline is None and not anchors_only)
+    if was.candidate and was.candidate.shard:
+        evidence.unchecked.append("This run is one shard of a suite, and a verdict needs them all")
     masked = masked_ids(suite.pairs)
     suite.notes += keep_masked(project, suite, evidence, original, masked)
     judgements = []
@@ -47,7 +50,7 @@ def rescore(gate_file: Path, name: str, tier: str | None) -> Rescoring:
     record = run.record
     record.rescored_from, record.cases_file, record.base_commit = was.id, was.cases_file, was.base_commit
     record.gate_file, record.seconds = os.path.relpath(gate_file), round(monotonic() - started, 3)
-    record.notes += _notes(was, record)
+    record.notes += _notes(project, was, record)
     # Readers of the copy learn from this list that its text is masked.
     masks = record.gate["privacy"]["mask"]
     masks += [pattern for pattern in was.gate.get("privacy", {}).get("mask", ()) if pattern not in masks]
@@ -68,8 +71,12 @@ def _original(project: Project, name: str) -> Path:
     raise CannotCheck(f"{folder.name} is a rescored copy of {source}, which is not here. Name the original's folder.")
 
 
-def _notes(was: Record, now: Record) -> list[str]:
-    notes = []
+def _notes(project: Project, was: Record, now: Record) -> list[str]:
+    notes, cases = [], project.tree.find(project.gate.cases) if project.gate.cases and was.n else None
+    if cases and dataset_hash(read_cases(cases)) != was.dataset_hash:
+        notes.append(
+            f"{project.gate.cases} differs from the stored cases. This used the stored ones and their references."
+        )
     if was.approval and now.verdict == "review":
         notes.append(f"The approval by {was.approval.by} was of the original verdict, and is not carried over.")
     if was.base_commit:

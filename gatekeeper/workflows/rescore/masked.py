@@ -17,17 +17,23 @@ from gatekeeper.workflows.suite import Suite
 MASKED = Missing("the stored text is masked")
 
 
-def masked_ids(pairs: Iterable[Pair]) -> set[str]:
-    return {
-        pair.case.case_id
-        for pair in pairs
-        if is_masked(f"{pair.case.input} {pair.case.reference} {pair.case.metadata}")
-        or any(is_masked(f"{each.output} {each.tool_calls}") for each in (*pair.baseline, *pair.candidate))
-    }
+def masked_ids(pairs: Iterable[Pair], metadata: bool = True) -> set[str]:
+    """A judge never sees `metadata`, but a contract or a scorer can."""
+
+    def text(pair: Pair) -> str:
+        answers = (*pair.baseline, *pair.candidate)
+        extra = [pair.case.metadata, *(each.metadata for each in answers)] if metadata else ""
+        return f"{pair.case.input} {pair.case.reference} {extra}" + "".join(
+            f"{a.output} {a.tool_calls}" for a in answers
+        )
+
+    return {pair.case.case_id for pair in pairs if is_masked(text(pair))}
 
 
 def keep_masked(project: Project, suite: Suite, evidence: Evidence, original: Run, masked: set[str]) -> list[str]:
     """Replaces what was worked out from the `masked` cases. Gives notes."""
+    if any(is_masked(value) for pair in suite.pairs for value in pair.case.segments.values()):
+        evidence.unchecked.append("Some segments' names are masked, so those segments cannot be told apart")
     if not masked:
         return []
     from gatekeeper.workflows.report.scores import same_criterion
