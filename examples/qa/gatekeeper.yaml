@@ -1,0 +1,18 @@
+# A change to a quiz assistant, judged by a model in this process.
+version: 1
+cases: cases.jsonl
+baseline: baseline.jsonl
+candidate: candidate.jsonl
+tier: standard
+
+contracts:
+  - {name: short, type: length, min: 1, max: 200}
+
+criteria:
+  - name: correct
+    type: judge
+    rubric: The answer means the same as one of the reference answers.
+    anchors: ../../anchors/qa.jsonl
+
+judge:
+  local: hf:HuggingFaceTB/SmolLM2-1.7B-Instruct
