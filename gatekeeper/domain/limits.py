@@ -6,6 +6,8 @@ JSON_ARRAY_CHARACTERS = 500_000_000
 ROW_CHARACTERS = 50_000_000
 ANSWER_CHARACTERS = 2_000_000
 JSON_DEPTH = 100
+REPLY_BYTES = 32_000_000
+"""Of an endpoint. JSON can spell each character of the longest answer in twelve bytes."""
 
 SETTINGS_FILE_BYTES = 1_000_000
 YAML_DEPTH = 50

@@ -6,6 +6,7 @@ from typing import Any
 
 from gatekeeper.domain.judgement import Brief, Judgement, Question
 from gatekeeper.domain.model_spec import ModelSpec
+from gatekeeper.domain.privacy import scrub
 from gatekeeper.domain.rows import Missing
 from gatekeeper.domain.text import digest
 from gatekeeper.judge import prompt
@@ -53,7 +54,7 @@ class RemoteGrader:
     async def grade(self, brief: Brief, question: Question) -> Judgement:
         reply = await self._endpoint.complete(_messages(brief, question), schema=prompt.reply_schema(brief.kind))
         judgement = Judgement(
-            raw=reply.text,
+            raw=scrub(reply.text),
             input_tokens=reply.input_tokens,
             output_tokens=reply.output_tokens,
             seconds=round(reply.seconds, 3),
@@ -62,11 +63,11 @@ class RemoteGrader:
             model=reply.model,
         )
         allowed = prompt.VERDICTS[brief.kind]
-        read = Missing(reply.problem) if reply.problem else read_verdict(reply.text, question, allowed)
+        read = Missing(reply.problem) if reply.problem else read_verdict(judgement.raw, question, allowed)
         if isinstance(read, Missing):
             judgement.missing = read.cause
         else:
-            judgement.verdict, judgement.reason = read
+            judgement.verdict, judgement.reason = read[0], scrub(read[1])
         return judgement
 
     async def explain(self, brief: Brief, question: Question, judgement: Judgement) -> str:

@@ -19,6 +19,8 @@ FIRST_WAIT, LONGEST_WAIT, LONGEST_RETRY_AFTER = 0.25, 6.0, 120.0
 LONGEST_OUTAGE = 40.0
 """Seconds of failures, with no reply between them, after which the endpoint is down."""
 HUNG_TOGETHER = 8
+PROBE_SECONDS = 8.0
+"""The least time that a repeat of a call that worked gets, after another has hung."""
 TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
 _SCHEMA_WORDS = re.compile(r"response_format|json_schema|structured output|grammar", re.I)
 
@@ -35,7 +37,7 @@ class Endpoint:
         self._transport: Any = None
         self._last_good: dict[str, Any] | None = None
         self._replies = self._hung = 0
-        self._replied_at = 0.0
+        self._replied_at = self._last_good_seconds = 0.0
         self._failing_since: float | None = None
         self._probe: asyncio.Task[Completion | Refusal] | None = None
         self._down: ModelUnavailable | None = None
@@ -64,9 +66,10 @@ class Endpoint:
                 continue
             attempts += 1
             self._stop_if_hopeless(reply)
-            if attempts >= ATTEMPTS.get(reply.kind, 1):
-                if reply.kind not in ("too long", "rejected"):
-                    await self._stop_unless_up(reply)
+            spent = attempts >= ATTEMPTS.get(reply.kind, 1)
+            if reply.kind == "hung" or (spent and reply.kind not in ("too long", "rejected")):
+                await self._stop_unless_up(reply)
+            if spent:
                 return Completion(problem=reply.message)
             wait = min(FIRST_WAIT * 2 ** (attempts - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
             if reply.kind == "throttled":
@@ -77,6 +80,7 @@ class Endpoint:
     async def close(self) -> None:
         if self._probe:
             self._probe.cancel()
+            await asyncio.gather(self._probe, return_exceptions=True)
         if self._transport:
             await self._transport.close()
 
@@ -87,7 +91,7 @@ class Endpoint:
             body["response_format"] = {"type": "json_schema", "json_schema": named}
         return body | ({"tools": tools} if tools else {})
 
-    async def _send(self, body: dict[str, Any]) -> Completion | Refusal:
+    async def _send(self, body: dict[str, Any], patience: float | None = None) -> Completion | Refusal:
         """A call hangs only if the endpoint went silent or passed it over: standing in a moving queue is no hang."""
         if self._down:
             raise self._down
@@ -96,7 +100,7 @@ class Endpoint:
 
             self._transport = Transport(self._spec)
         self.calls += 1
-        loop, patience = asyncio.get_running_loop(), self._spec.timeout
+        loop, patience, sent_at = asyncio.get_running_loop(), patience or self._spec.timeout, monotonic()
         passed_over_at = self._replies + 2 * self._pacer.in_flight
 
         timer: asyncio.TimerHandle
@@ -120,6 +124,7 @@ class Endpoint:
         if isinstance(reply, Completion):
             self._replies += 1
             self._last_good, self._replied_at, self._failing_since, self._hung = body, monotonic(), None, 0
+            self._last_good_seconds = self._replied_at - sent_at
         return reply
 
     def _adapt(self, sent: dict[str, Any], message: str) -> bool:
@@ -148,19 +153,25 @@ class Endpoint:
             return
         now, asked = monotonic(), refusal.retry_after if refusal.kind == "throttled" else None
         self._failing_since = self._failing_since or now
-        self._hung += refusal.kind == "hung"
-        if asked and now + asked - self._failing_since > LONGEST_RETRY_AFTER:
+        self._hung += refusal.kind in ("hung", "oversize")
+        if refusal.kind == "throttled" and now + (asked or 0) - self._failing_since > LONGEST_RETRY_AFTER:
             raise self._give_up(f"keeps to its rate limit for over two minutes ({refusal.message})")
-        unanswered = self._hung >= (HUNG_TOGETHER if self._replies else 1)
-        if unanswered or (not asked and refusal.kind != "hung" and now - self._failing_since > LONGEST_OUTAGE):
+        unanswered = self._hung >= (1 if refusal.kind == "hung" and not self._replies else HUNG_TOGETHER)
+        # A rate limit that has let calls through may be one a minute, which is worth waiting for.
+        limited = refusal.kind == "throttled" and self._replies
+        if unanswered or (not limited and refusal.kind != "hung" and now - self._failing_since > LONGEST_OUTAGE):
             raise self._give_up(f"is not answering ({refusal.message})")
 
     async def _stop_unless_up(self, refusal: Refusal) -> None:
         """Tell a prompt that the server cannot take from a server that is down, by repeating a call that worked."""
+        # A refusal comes back sooner than an answer does, so the first of them says little about the rest.
+        while self._last_good is None and self._pacer.in_flight and not self._down:
+            await asyncio.sleep(FIRST_WAIT)
         if self._failing_since is None:
             return
         if self._last_good and (self._probe is None or self._probe.done()):
-            self._probe = asyncio.create_task(self._send(self._last_good))
+            brief = min(max(PROBE_SECONDS, 3 * self._last_good_seconds), self._spec.timeout)
+            self._probe = asyncio.create_task(self._send(self._last_good, brief if refusal.kind == "hung" else None))
         if self._probe is None or isinstance(await asyncio.shield(self._probe), Refusal):
             raise self._give_up(f"is not answering ({refusal.message})")
 

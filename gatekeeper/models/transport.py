@@ -1,6 +1,8 @@
 """One HTTP call through the openai package, with no key or header that the endpoint should not get."""
 
+import asyncio
 import os
+from contextlib import AsyncExitStack
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -10,16 +12,52 @@ from aiohttp import ClientError
 from pydantic_core import to_json
 
 from gatekeeper.domain.judgement import Completion
+from gatekeeper.domain.limits import REPLY_BYTES
 from gatekeeper.domain.model_spec import ModelSpec
 from gatekeeper.domain.privacy import protect, scrub
 from gatekeeper.errors import ModelUnavailable
 from gatekeeper.models.wire import Refusal, read_completion, read_error
 
 CONNECT_SECONDS = 10
+LARGE_BYTES, LARGE_AT_ONCE = 250_000, 2
+"""Hundreds of calls are in flight, so only a few replies at a time may grow large."""
+
+
+class _Oversize(openai.OpenAIError):
+    pass
+
+
+class _BoundedClient(openai.DefaultAioHttpClient):
+    """The openai package would read a reply, or an error, of any size."""
+
+    def __init__(self) -> None:
+        # A redirect would send the answers to a host that the gate file does not name.
+        super().__init__(follow_redirects=False)
+        self._room = asyncio.Semaphore(LARGE_AT_ONCE)
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        options["stream"] = True
+        reply, body = await super().send(request, **options), bytearray()
+        async with AsyncExitStack() as until_read:
+            until_read.push_async_callback(reply.aclose)
+            until_read.callback(body.clear)  # An error's traceback would keep it alive.
+            async for chunk in reply.aiter_bytes():
+                if len(body) <= LARGE_BYTES < len(body) + len(chunk):
+                    await until_read.enter_async_context(self._room)
+                body += chunk
+                if len(body) > REPLY_BYTES:
+                    raise _Oversize
+            reply.headers.pop("content-encoding", None)
+            return httpx2.Response(reply.status_code, headers=reply.headers, content=bytes(body), request=request)
 
 
 class Transport:
     def __init__(self, spec: ModelSpec) -> None:
+        # The key and the answers would go to OpenAI, and whoever set this meant them to stay elsewhere.
+        if spec.base_url is None and (os.getenv("OPENAI_BASE_URL") or spec.url).rstrip("/") != spec.url:
+            raise ModelUnavailable(
+                f"OPENAI_BASE_URL is set, but only the gate file says where {spec.model} is. Give it a `base_url`."
+            )
         key = _key(spec)
         headers: dict[str, Any] = {}
         if not spec.is_openai:
@@ -33,13 +71,14 @@ class Transport:
             default_headers=headers,
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            # A redirect would send the answers to a host that the gate file does not name.
-            http_client=openai.DefaultAioHttpClient(follow_redirects=False),
+            http_client=_BoundedClient(),
         )
 
     async def send(self, body: dict[str, Any]) -> Completion | Refusal:
         try:
             reply = await self._client.post("/chat/completions", cast_to=httpx2.Response, content=to_json(body))
+        except _Oversize:
+            return Refusal("oversize", f"the reply is larger than the limit of {REPLY_BYTES // 10**6} MB")
         except openai.APIStatusError as error:
             return read_error(error.status_code, error.response.text, error.response.headers)
         except (openai.APIConnectionError, ClientError, OSError) as error:

@@ -12,10 +12,12 @@ from typing import Any, Literal
 from gatekeeper.domain.judgement import Completion
 from gatekeeper.domain.privacy import scrub
 from gatekeeper.domain.rows import ToolCall
+from gatekeeper.domain.strict_json import loads
 from gatekeeper.domain.text import as_text, shorten, well_formed
 
 _QUOTA = re.compile(r"insufficient_quota|insufficient (?:balance|credits)|credit balance|billing_(?:hard|not)", re.I)
 _KEY = re.compile(r"(?:invalid|incorrect|valid).{0,3}api.?key|api.?key.{0,12}(?:invalid|not valid|expired)", re.I)
+_NO_MODEL = re.compile(r"model.not.(?:found|exist)|(?:invalid|unknown|not a valid) model\b(?! ?(?:param|output))", re.I)
 _TOO_LONG = re.compile(r"context.?(?:length|size|window)|too long|too many tokens|reduce the length", re.I)
 _FINISHES = {
     "length": "the reply was cut off at the token limit",
@@ -30,7 +32,7 @@ _FINISHES = {
 class Refusal:
     """A call that gave no completion."""
 
-    kind: Literal["fatal", "forbidden", "throttled", "passing", "hung", "too long", "rejected"]
+    kind: Literal["fatal", "forbidden", "throttled", "passing", "hung", "oversize", "too long", "rejected"]
     message: str
     retry_after: float | None = None
 
@@ -41,7 +43,7 @@ def read_error(status: int, body: str, headers: Mapping[str, str]) -> Refusal:
         return Refusal("fatal", f"says that the quota is used up ({said})")
     if status == 401 or (status < 429 and _KEY.search(body)):
         return Refusal("fatal", f"refused the key ({said}). Check the variable that `api_key_env` names")
-    if status in (404, 405) or status < 400:
+    if status in (404, 405) or status < 400 or (status == 400 and _NO_MODEL.search(body)):
         return Refusal("fatal", f"has no such model or path ({said}). Check `model`, and that `base_url` ends in /v1")
     if status == 403:
         return Refusal("forbidden", f"the key is not allowed to make this call ({said})")
@@ -55,6 +57,7 @@ def read_error(status: int, body: str, headers: Mapping[str, str]) -> Refusal:
 
 
 def read_completion(body: str, request_id: str | None) -> Completion | Refusal:
+    """The text and the tool calls keep any key that they repeat, because a contract may be looking for one."""
     try:
         reply = json.loads(body)
         choice = reply["choices"][0]
@@ -64,7 +67,7 @@ def read_completion(body: str, request_id: str | None) -> Completion | Refusal:
             content = "".join(part["text"] for part in content if part["type"] == "text")
         usage = reply.get("usage") or {}
         completion = Completion(
-            text=_clean(content),
+            text=well_formed(content),
             finish_reason=finish,
             reasoning=_text(message.get("reasoning_content") or message.get("reasoning")),
             tool_calls=[_tool_call(call["function"]) for call in message.get("tool_calls") or ()],
@@ -97,10 +100,10 @@ def _tokens(value: Any) -> int | None:
 
 
 def _tool_call(function: dict[str, Any]) -> ToolCall:
-    arguments: Any = _clean(as_text(function.get("arguments") or "{}"))
+    arguments: Any = well_formed(as_text(function.get("arguments") or "{}"))
     with contextlib.suppress(ValueError):
-        arguments = json.loads(_clean(json.dumps(json.loads(arguments), ensure_ascii=False, allow_nan=False)))
-    return ToolCall(_clean(function["name"]), arguments)
+        arguments = loads(arguments)
+    return ToolCall(well_formed(function["name"]), arguments)
 
 
 def _error_message(body: str) -> str:
@@ -115,6 +118,6 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     value = headers.get("retry-after", "")
     with contextlib.suppress(ValueError):
         return max(0.0, float(value))
-    with contextlib.suppress(ValueError):
+    with contextlib.suppress(ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
     return None

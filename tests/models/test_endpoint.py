@@ -1,16 +1,18 @@
 """The endpoint client against a loopback server that misbehaves."""
 
 import asyncio
+import gzip
 import socket
 import time
 
 import pytest
-from support.endpoint import RESET, FakeEndpoint, Raw, Says, refuses
+from support.endpoint import ENDLESS, RESET, FakeEndpoint, Raw, Says, refuses
 
 from gatekeeper.domain.model_spec import ModelSpec
 from gatekeeper.errors import ModelUnavailable
 from gatekeeper.models import endpoint as module
 from gatekeeper.models.endpoint import Endpoint
+from gatekeeper.models.transport import Transport
 
 OK = Says("fine")
 
@@ -64,6 +66,7 @@ def test_what_is_no_whole_reply_has_a_cause(endpoint, reply, cause):
         (refuses(429, "Pay up.", "insufficient_quota"), "quota"),
         (refuses(402, "Pay up."), "quota"),
         (refuses(404, "No such model."), "no such model"),
+        (refuses(400, "Invalid model name passed in model=m."), "no such model"),
         (refuses(429, "Later.", retry_after="3600"), "rate limit"),
         (Raw("", 307, {"location": "/elsewhere"}), "base_url"),
     ],
@@ -101,6 +104,43 @@ def test_a_prompt_that_breaks_the_server_fails_alone(endpoint):
     endpoint.script = lambda request: refuses(500, "Oops.") if request.prompt == "poison" else OK
     replies = ask(endpoint.url, ["a", "b", *["poison"] * 10])
     assert [bool(reply.problem) for reply in replies] == [False] * 2 + [True] * 10
+
+
+def test_a_refusal_that_outruns_the_first_answer_fails_alone(endpoint):
+    endpoint.script = lambda r: refuses(403, "Flagged.") if r.prompt == "rude" else Says("fine", delay=0.2)
+    assert [bool(reply.problem) for reply in ask(endpoint.url, ["rude", "a"])] == [True, False]
+
+
+def test_a_hang_is_not_waited_out_twice_when_nothing_else_is_answered(endpoint):
+    endpoint.script = lambda request: Says("late", delay=30) if request.number else OK
+    with pytest.raises(ModelUnavailable, match="not answering"):
+        ask(endpoint.url, "ab", timeout=1, concurrency=1)
+    assert [request.prompt for request in endpoint.requests] == ["a", "b", "a"]
+
+
+def test_a_rate_limit_that_never_lets_a_call_through_is_an_outage(endpoint, monkeypatch):
+    monkeypatch.setattr(module, "LONGEST_OUTAGE", 0.1)
+    endpoint.script = lambda _: refuses(429, "Slow.", retry_after="0.2")
+    with pytest.raises(ModelUnavailable, match="not answering"):
+        ask(endpoint.url)
+    assert endpoint.calls == 2
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_an_endless_reply_fails_alone(endpoint, status):
+    endpoint.script = lambda request: Raw(ENDLESS, status) if request.prompt == "more" else OK
+    whole, endless = ask(endpoint.url, ["a", "more"])
+    assert whole.text == "fine" and "larger than the limit" in endless.problem
+
+
+def test_the_limit_is_on_what_a_compressed_reply_unpacks_to(endpoint):
+    def packed(request):
+        body = b'{"choices": [{"message": {"content": "%s"}}]}' % (b"x" * int(request.prompt))
+        return Raw(gzip.compress(body, 1), headers={"content-encoding": "gzip"})
+
+    endpoint.script = packed
+    *whole, huge = ask(endpoint.url, ["2000000"] * 4 + ["33000000"])
+    assert [len(reply.text) for reply in whole] == [2_000_000] * 4 and "larger than the limit" in huge.problem
 
 
 def test_a_server_with_one_slot_causes_no_timeout():
@@ -167,6 +207,12 @@ def test_nothing_meant_for_openai_reaches_another_endpoint(endpoint, monkeypatch
     ask(endpoint.url, api_key_env="OWN" if own_key else None)
     headers = endpoint.requests[0].headers
     assert "private" not in str(headers) and headers["authorization"] == f"Bearer {own_key or 'none'}"
+
+
+def test_an_address_in_the_environment_is_neither_followed_nor_passed_over(endpoint, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
+    with pytest.raises(ModelUnavailable, match="base_url"):
+        Transport(ModelSpec(model="m"))
 
 
 def test_an_empty_key_variable_is_named(endpoint, monkeypatch):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -49,6 +50,7 @@ class Raw:
 
 
 RESET = Raw("reset the connection")
+ENDLESS = "a body that never ends"
 
 
 def refuses(status, message, code=None, **headers):
@@ -112,11 +114,20 @@ class FakeEndpoint:
             self.open -= 1
         if reply is RESET:
             http.transport.abort()
+        if getattr(reply, "body", None) is ENDLESS:
+            stream = web.StreamResponse(status=reply.status, headers=reply.headers)
+            with suppress(ConnectionError):
+                await stream.prepare(http)
+                while True:
+                    await stream.write(b" " * 2**16)
+                    await asyncio.sleep(0)
+            return stream
         if isinstance(reply, Says):
             message = {"role": "assistant", "content": reply.text} | reply.message
             usage = {"prompt_tokens": len(str(body["messages"])) // 4, "completion_tokens": len(reply.text or "") // 4}
             choices = [{"index": 0, "message": message, "finish_reason": reply.finish}]
             completion = {"model": body["model"], "system_fingerprint": "fp_test", "choices": choices, "usage": usage}
             reply = Raw(completion, headers={"x-request-id": f"request-{request.number}"})
-        text = reply.body if isinstance(reply.body, str) else json.dumps(reply.body)
-        return web.Response(text=text, status=reply.status, headers=reply.headers, content_type=reply.content_type)
+        body = reply.body if isinstance(reply.body, str | bytes) else json.dumps(reply.body)
+        body = body.encode() if isinstance(body, str) else body
+        return web.Response(body=body, status=reply.status, headers=reply.headers, content_type=reply.content_type)
