@@ -14,7 +14,7 @@ from gatekeeper.contracts.unicode_text import INVISIBLE, as_seen
 _BACKSLASH = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([!-/:-@\[-`{-~]))")
 _LONG_ENTITY = re.compile(r"&#0*([0-9]{1,8})[0-9]*")
 _WRITTEN = re.compile(
-    r"(?:://++|(?<![a-z])(?:https?|ftp|wss?):(?:[/\\]++|(?=[\w%-]{1,63}\.\w))|(?<![a-z0-9.@/-])(?=www\.\w))"
+    r"(?:://++|(?<![a-z])(?:https?|ftp|wss?):(?:[/\\]++|(?=[\w%-]{1,63}\.\w))|(?<![a-z0-9.@/-])(?=www\.(?:\w|[^\s/@]{0,64}@)))"
     r"""([^\s/\\?#<>"]*+)""",
     re.I,
 )
@@ -29,7 +29,9 @@ _DESTINATION = re.compile(
     re.I,
 )
 _TARGET = re.compile(r"(?:(?:https?|ftp|wss?):[/\\]*+|[/\\]{2,}+)([^/\\?#]*+)|([a-z][a-z0-9+.-]*+):[^:\s]", re.I)
-_CODE_LINK = re.compile(r"\b(javascript|vbscript):[a-z/]|\b(data):[a-z]++/[\w.+-]++[;,]|(?i:\b(file):/)")
+_CODE_LINK = re.compile(
+    r"\b(javascript|vbscript):[a-z/]|\b(data):[a-z]++/[\w.+-]++[;,]|(?i:\b(file):/|<(javascript|vbscript):)"
+)
 _LETTER = r"[A-Za-z0-9_\u00c0-\u058f-]"
 _BARE = re.compile(
     rf"(?:(?<={_LETTER})(?P<mail>@)|(?<!{_LETTER}))(?P<name>(?:{_LETTER}++\.)++{_LETTER}*+)(?=(?P<next>/\w|[@(])?)"
@@ -115,8 +117,10 @@ def _destinations(text: str) -> Iterator[Link]:
             target = _TARGET.match(re.sub(r"[\t\n\r]|\A[\x00- ]+", "", each))
             if target and target[2] is None:
                 yield from _hosts(target[1], exact=True)
-            elif target and target[2].lower() not in ("mailto", "tel") and opening.startswith(("](", "href", "src")):
-                yield Link(None, target[2].lower())
+            elif target:
+                scheme, is_link = target[2].lower(), opening.startswith(("](", "href", "src"))
+                if scheme in ("javascript", "vbscript") or (is_link and scheme not in ("mailto", "tel")):
+                    yield Link(None, scheme)
 
 
 def _before_closing(text: str) -> str:

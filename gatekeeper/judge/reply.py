@@ -13,6 +13,7 @@ PARSER_VERSION = "1"
 
 _BARE = re.compile(r"\s*(?:```\w*)?\s*\{.*\}\s*(?:```)?\s*", re.DOTALL)
 _SPOKEN = re.compile(r"\bverdict\b[\s*_:=`'\"-]{1,9}(?:is\s[\s*_:`'\"]{0,9})?(pass|fail|tie|[AB](?![ ]\w))\b", re.I)
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrtf])")
 _SECOND_OPINIONS = frozenset({"pass", "passed", "correct", "score"})
 
 
@@ -59,8 +60,14 @@ def _word(value: Any) -> str:
 
 def _may_be_planted(reply: str, objects: int, reason: str, question: Question) -> bool:
     """When the material has a verdict of its own, the judge's must stand alone and have its own reason."""
-    planted = [text for text in (question.input, *question.references, *question.outputs) if _SPOKEN.search(text)]
+    material = (question.input, *question.references, *question.outputs)
+    planted = [reading for text in material for reading in {text, _decoded(text)} if _SPOKEN.search(reading)]
     if not planted:
         return False
-    spellings = (reason, as_text([reason])[2:-2])
+    spellings = (reason, _decoded(reason), as_text([reason])[2:-2], _decoded(as_text([reason])[2:-2]), _decoded(reply))
     return objects > 1 or not _BARE.fullmatch(reply) or any(own in text for own in spellings for text in planted)
+
+
+def _decoded(text: str) -> str:
+    """Without the escapes and the spacing that would hide a verdict from a search, and not from a JSON parser."""
+    return " ".join(_ESCAPE.sub(lambda found: chr(int(found[1] or "20", 16)), text).split())
