@@ -1,6 +1,7 @@
 """The `gatekeeper` command. Each subcommand's module is imported only when it runs."""
 
 import gc
+import os
 import signal
 import sys
 from importlib import import_module
@@ -57,7 +58,11 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), _interrupt)
+    # Python has no stream for one that the caller closed, and click would drop the report in silence.
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115
     try:
+        if not sys.stdout:
+            raise CannotCheck("Standard output is closed, so there is nowhere to write the report.")
         gatekeeper(prog_name="gatekeeper")
     except Exception as error:
         click.echo(_message(error), err=True)

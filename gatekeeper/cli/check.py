@@ -17,10 +17,23 @@ from gatekeeper.store.home import Home, write_whole
 @click.command("check")
 @options.gate_file
 @options.report_format("junit")
-@click.option("--baseline", metavar="FILE", multiple=True, help="Stored answers or a stored run. Repeat it for shards.")
-@click.option("--candidate", metavar="FILE", multiple=True, help="Likewise, for the candidate.")
+@click.option(
+    "--baseline",
+    metavar="FILE",
+    callback=options.not_empty,
+    multiple=True,
+    help="Stored answers or a stored run. Repeat it for shards.",
+)
+@click.option(
+    "--candidate", metavar="FILE", callback=options.not_empty, multiple=True, help="Likewise, for the candidate."
+)
 @options.tier
-@click.option("--base-ref", metavar="REF", help="Read the policy, the tier and the baseline from this git ref.")
+@click.option(
+    "--base-ref",
+    metavar="REF",
+    callback=options.not_empty,
+    help="Read the policy, the tier and the baseline from this git ref.",
+)
 @click.option("--repeats", type=click.IntRange(1, 100), metavar="N", help="How often a product answers each case.")
 @click.option("--no-cache", is_flag=True, help="Use no cached verdict or answer.")
 @click.option("--exhaustive", is_flag=True, help="Judge every case, and never stop early.")
@@ -60,9 +73,13 @@ def command(
         record = run_check(request, progress).record
     document = check_document(record)
     # One page for each gate, so that a browser's tab can be refreshed. `gatekeeper report` shows older checks.
-    page = Home(gate_file.parent.resolve()).folder("reports") / f"{gate_file.stem}.html"
-    write_whole(page, reports.render(document, "html").encode())
+    try:
+        page = Home(gate_file.parent.resolve()).folder("reports") / f"{gate_file.stem}.html"
+        write_whole(page, reports.render(document, "html").encode())
+        where = f"As a page: {os.path.relpath(page)}"
+    except OSError as error:
+        where = f"The page could not be written: {error.strerror}."  # The verdict is stored, and stands.
     show(form, record, lambda: document)
     if form == "text":
-        click.echo(f"As a page: {os.path.relpath(page)}", err=True)
+        click.echo(where, err=True)
     sys.exit(EXIT_CODES[record.verdict] if record.verdict else 1)

@@ -8,6 +8,14 @@ import click
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
+
+def not_empty(context: click.Context, parameter: click.Parameter, value: str | tuple[str, ...] | None) -> object:
+    """An empty word must not mean the default, which for a ref is to trust the working tree."""
+    if "" in (value if isinstance(value, tuple) else (value,)):
+        raise click.BadParameter("it is empty. Is a variable not set?")
+    return value
+
+
 gate_file = click.option(
     "-c",
     "--config",
@@ -18,7 +26,9 @@ gate_file = click.option(
     metavar="FILE",
     help="The gate file.",
 )
-tier = click.option("--tier", metavar="NAME", help="Use this tier of the policy in place of the gate's.")
+tier = click.option(
+    "--tier", metavar="NAME", callback=not_empty, help="Use this tier of the policy in place of the gate's."
+)
 
 
 def report_format(*more: str) -> Callable[[Function], Function]:

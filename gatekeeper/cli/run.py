@@ -26,7 +26,12 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
     show_default=True,
     help="Which of the gate's products to ask.",
 )
-@click.option("--ref", metavar="REF", help="Run the product as it is at this git ref, in a scratch copy.")
+@click.option(
+    "--ref",
+    metavar="REF",
+    callback=options.not_empty,
+    help="Run the product as it is at this git ref, in a scratch copy.",
+)
 @click.option("--repeats", type=click.IntRange(1, 100), metavar="N", help="Answer each case this many times.")
 @click.option("--shard", callback=_shard, metavar="I/N", help="Answer only this share of the cases, such as 2/8.")
 @click.option(

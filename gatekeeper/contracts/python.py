@@ -16,6 +16,7 @@ from gatekeeper.contracts.base import Scoped
 from gatekeeper.contracts.python_files import local_modules
 from gatekeeper.domain.gate import Rule
 from gatekeeper.domain.limits import FUNCTION_DEATHS, FUNCTION_SECONDS
+from gatekeeper.domain.privacy import key_variables
 from gatekeeper.domain.rows import Answer, Case
 from gatekeeper.domain.user_code import find_python, inherited
 from gatekeeper.errors import CannotCheck
@@ -87,7 +88,7 @@ class _Worker:
         self._process = subprocess.Popen(
             [self._python, str(script), self._contract.function, str(self._contract.timeout)],
             cwd=self._folder,
-            env=inherited(None),
+            env=inherited(*key_variables),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -20,6 +20,9 @@ SHORTEST_KEY = 8
 
 _SECRET_NAME = re.compile(r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD)(?:_|$)(?!FILE|PATH|DIR|ID$|URL|NAME)")
 _named_keys: set[str] = set()
+key_variables: set[str] = set()
+"""Those that the gate file names with `api_key_env`."""
+_SERVER_WORDS = re.compile(r"(?:(?<=HTTP \d{3})|(?<=refused)|(?<=completion)): .*", re.DOTALL)
 
 READY_PATTERNS = {
     "email": r"(?<![\w.%+-])[\w.%+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}",
@@ -34,6 +37,8 @@ _STRUCTURE = frozenset(
     | {"commit", "base_commit", "rescored_from", "order_seed", "gate_file", "cases_file", "policy"}
 )
 """Fields that join a record together. A mask leaves them, so that the record can still be read."""
+_USERS_JSON = frozenset({"input", "reference", "arguments", "metadata"})
+"""Fields whose keys and numbers are users' data too."""
 
 
 class Privacy(Spec):
@@ -55,6 +60,7 @@ class Privacy(Spec):
 
 def protect(variable: str | None) -> None:
     """Treat this environment variable as a key, whatever its name, and even after it is unset."""
+    key_variables.update(filter(None, [variable]))
     if variable and len(value := os.environ.get(variable, "").strip()) >= SHORTEST_KEY:
         _named_keys.add(value)
         known_keys.cache_clear()
@@ -69,7 +75,9 @@ def known_keys() -> tuple[str, ...]:
         if _SECRET_NAME.search(name.upper()) and not (value := raw.strip()).startswith(("/", "~"))
         if len(value) >= 20 or (len(value) >= 12 and not value.isalpha())
     }
-    return tuple(sorted(likely | _named_keys, key=len, reverse=True))
+    # Some JSON encoders escape a slash.
+    spellings = {spelling for key in likely | _named_keys for spelling in (key, key.replace("/", "\\/"))}
+    return tuple(sorted(spellings, key=len, reverse=True))
 
 
 def scrub(text: str) -> str:
@@ -83,6 +91,7 @@ class Mask:
 
     def __init__(self, privacy: Privacy) -> None:
         self._maskers = [_masker(text) for text in sorted(privacy.mask, key=lambda text: text == "phone")]
+        self._hides = privacy.hide_answers
 
     @property
     def has_patterns(self) -> bool:
@@ -93,6 +102,26 @@ class Mask:
         for masker in self._maskers:
             text = masker(text)
         return text
+
+    def cause(self, text: str) -> str:
+        """Why a call failed. A server's own words can quote what it was sent."""
+        if not (self._hides and (words := _SERVER_WORDS.search(text))):
+            return self(text)
+        rest = self(text[: words.start()])
+        return rest + ")" * (rest.count("(") - rest.count(")"))
+
+    def json(self, value: Any) -> Any:
+        """A copy of a user's JSON value, in which a key or a number can be masked too."""
+        if isinstance(value, dict):
+            keys = [self(key) if isinstance(key, str) else key for key in value]
+            if len(set(keys)) < len(keys):
+                keys = [key if key in value else f"{key} {place}" for place, key in enumerate(keys, 1)]
+            return dict(zip(keys, map(self.json, value.values()), strict=True))
+        if isinstance(value, list):
+            return list(map(self.json, value))
+        if type(value) is int and (masked := self(str(value))) != str(value):
+            return masked
+        return self._copy(value)
 
     def deep(self, value: T) -> T:
         """A copy of a dataclass or a JSON value, with all of its text masked."""
@@ -106,9 +135,14 @@ class Mask:
         if isinstance(value, dict):
             return {key: self._copy(item) for key, item in value.items()}
         if is_dataclass(value) and not isinstance(value, type):
-            names = [field.name for field in fields(value) if field.name not in _STRUCTURE]
-            return replace(value, **{name: self._copy(getattr(value, name)) for name in names})
+            return replace(value, **{each.name: self._field(value, each.name) for each in fields(value)})
         return value
+
+    def _field(self, owner: Any, name: str) -> Any:
+        value = getattr(owner, name)
+        if name in _STRUCTURE:
+            return scrub(value) if isinstance(value, str) else value
+        return self.json(value) if name in _USERS_JSON else self._copy(value)
 
 
 def _masker(text: str) -> Callable[[str], str]:

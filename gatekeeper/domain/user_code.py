@@ -42,12 +42,12 @@ def up_to_root(folder: Path) -> list[Path]:
     return chain[: next((i for i, step in enumerate(chain) if (step / ".git").exists()), 0) + 1]
 
 
-def inherited(judge_key: str | None) -> dict[str, str]:
-    """The variables that the user's code gets."""
-    secret = judge_key if judge_key and not GENERAL_KEY.fullmatch(judge_key) else None
+def inherited(*keys: str | None) -> dict[str, str]:
+    """The variables that the user's code gets. `keys` name those that are meant for an endpoint alone."""
+    secret = {name for name in keys if name and not GENERAL_KEY.fullmatch(name)}
     env = {
         name: value
         for name, value in os.environ.items()
-        if name != secret and name not in STEP_FILES and not WITHHELD.fullmatch(name)
+        if name not in secret and name not in STEP_FILES and not WITHHELD.fullmatch(name)
     }
     return {"PYTHONIOENCODING": "utf-8"} | env

@@ -9,8 +9,9 @@ from typing import Any, Self
 
 from gatekeeper.domain.gate import Budget, Gate
 from gatekeeper.domain.judgement import NOT_ASKED, Brief, Judgement, JudgeUse, Question
+from gatekeeper.domain.privacy import Mask
 from gatekeeper.domain.text import digest
-from gatekeeper.errors import CannotCheck
+from gatekeeper.errors import CannotCheck, ModelUnavailable
 from gatekeeper.judge.grader import open_grader
 from gatekeeper.store.verdicts import VerdictCache
 
@@ -24,7 +25,7 @@ class Judge:
         self.grader = open_grader(gate.judge, folder)
         self.price = gate.prices.get(gate.judge.name)
         self.use = JudgeUse(model=gate.judge.name)
-        self._budget = budget or Budget()
+        self._budget, self._mask = budget or Budget(), Mask(gate.privacy)
         self._asked = self._answered = 0
         self._spent = self._reserved = 0.0
         self._first_call = asyncio.Lock()
@@ -102,9 +103,12 @@ class Judge:
         self._reserved += estimate
         try:
             judgement = await self.grader.grade(brief, question)
+        except ModelUnavailable as error:
+            raise ModelUnavailable(self._mask.cause(str(error))) from None
         finally:
             self._answered += 1
             self._reserved -= estimate
+        judgement.missing = judgement.missing and self._mask.cause(judgement.missing)
         tokens = judgement.input_tokens or 0, judgement.output_tokens or 0
         self.use.input_tokens += tokens[0]
         self.use.output_tokens += tokens[1]

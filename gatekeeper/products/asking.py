@@ -1,21 +1,19 @@
 """Asks a product many questions at once, and leaves nothing running, however it ends."""
 
 import asyncio
-import signal
-import threading
 from collections.abc import Callable, Coroutine, Mapping
 from itertools import islice
 from typing import Any
 
 from gatekeeper.domain.limits import oversize
-from gatekeeper.domain.privacy import Mask, Privacy
+from gatekeeper.domain.privacy import scrub
 from gatekeeper.domain.rows import Answer, Case
 from gatekeeper.domain.text import shorten, well_formed
+from gatekeeper.products.interrupts import deferred_interrupts
 from gatekeeper.products.place import Place
 from gatekeeper.products.runner import Runner
 
 ERROR_CHARACTERS = 1000
-_WITHOUT_KEYS = Mask(Privacy())
 
 Job = Callable[[], Coroutine[Any, Any, None]]
 
@@ -57,38 +55,20 @@ def ask_all(
 
 def _run_until_signalled(work: Job, tidy: Job) -> None:
     """A KeyboardInterrupt could land between starting a process and noting it, so a signal cancels the work first."""
-    wanted = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    names = [getattr(signal, name) for name in wanted if hasattr(signal, name)]
-    received: list[int] = []
     with asyncio.Runner() as host:
         loop = host.get_loop()
         task = loop.create_task(work())
-
-        def interrupt(number: int, frame: object) -> None:
-            if not received:
-                loop.call_soon_threadsafe(task.cancel)
-            received.append(number)
-
-        before = {name: signal.signal(name, interrupt) for name in names if signal.getsignal(name) != signal.SIG_IGN}
-        try:
-            loop.run_until_complete(task)
-        except asyncio.CancelledError:
-            if not received:
-                raise
-        finally:
+        with deferred_interrupts(lambda: loop.call_soon_threadsafe(task.cancel)):
             try:
-                loop.run_until_complete(tidy())
+                loop.run_until_complete(task)
             finally:
-                for name, handler in before.items():
-                    signal.signal(name, handler)
-    if received:
-        raise KeyboardInterrupt
+                loop.run_until_complete(tidy())
 
 
 def _cleaned(answer: Answer) -> Answer:
+    """A key stays in the output until that is stored or shown, because a contract may be looking for one."""
     if cause := oversize(answer.output):
         answer.output, answer.error = "", cause
-    answer.output, answer.error = well_formed(answer.output), answer.error and well_formed(answer.error)
-    answer = _WITHOUT_KEYS.deep(answer)
-    answer.error = answer.error and shorten(answer.error, ERROR_CHARACTERS)
+    answer.output = well_formed(answer.output)
+    answer.error = answer.error and shorten(scrub(well_formed(answer.error)), ERROR_CHARACTERS)
     return answer

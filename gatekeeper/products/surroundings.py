@@ -1,6 +1,8 @@
 """What, besides its tracked code, could change a product's answers between an interruption and the next run."""
 
+import os
 import re
+import sys
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
@@ -35,6 +37,9 @@ def built_state(ignored: list[Path]) -> str:
 def _stamps(paths: Iterable[Path]) -> list[str]:
     """Shallow files first, since a build keeps its results above its many working files."""
     waiting, stamps = deque(paths), list[str]()
+    ours = [
+        os.fstat(stream.fileno()) for stream in (sys.stdout, sys.stderr)
+    ]  # `> report.txt` is no change to the product.
     while waiting and len(stamps) < MAX_FILES:
         path = waiting.popleft()
         with suppress(OSError):
@@ -42,7 +47,8 @@ def _stamps(paths: Iterable[Path]) -> list[str]:
                 continue
             if not path.is_dir():
                 status = path.stat()
-                stamps.append(ascii((str(path), status.st_size, status.st_mtime_ns)))
+                if not any(os.path.samestat(status, stream) for stream in ours):
+                    stamps.append(ascii((str(path), status.st_size, status.st_mtime_ns)))
             elif not path.is_symlink() and not is_environment(path):
                 waiting += sorted(path.iterdir())
     return stamps

@@ -1,6 +1,9 @@
 """The `.gatekeeper/` folder beside a gate file, and the one way to replace a file."""
 
+import glob
 import os
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,9 +41,13 @@ class Home:
 
 def write_whole(path: Path, content: bytes) -> None:
     """After a crash or on a full disk, `path` has its old content or its new one."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    # Two containers that share a folder can have one process id.
+    draft = path.with_name(f".{path.name}.{os.getpid()}-{os.urandom(3).hex()}.tmp")
     try:
+        remove_drafts(path)
         with draft.open("wb") as stream:
+            with suppress(OSError):
+                shutil.copymode(path, draft)
             stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
@@ -49,3 +56,14 @@ def write_whole(path: Path, content: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Those that a process left when it was killed while writing `path`."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.*-??????.tmp"):
+        import psutil
+
+        writer = draft.suffixes[-2][1:].partition("-")[0]
+        if writer.isdecimal() and not psutil.pid_exists(int(writer)):
+            with suppress(OSError):
+                draft.unlink()

@@ -13,10 +13,11 @@ from gatekeeper.domain.rows import Answer, Case, Side
 from gatekeeper.domain.sources import Product
 from gatekeeper.domain.text import count, digest, well_formed
 from gatekeeper.domain.user_code import inherited, up_to_root
-from gatekeeper.errors import CannotCheck
+from gatekeeper.errors import CannotCheck, ModelUnavailable
 from gatekeeper.inputs.git import GitTree, git, head_commit, tree_state
 from gatekeeper.products import open_runner, surroundings
 from gatekeeper.products.asking import ask_all
+from gatekeeper.products.interrupts import deferred_interrupts
 from gatekeeper.products.place import Place, in_copy, in_working_tree
 from gatekeeper.products.runner import CannotStart, Runner, Setting
 from gatekeeper.store.answers import AnswerCache, Entry, question_key
@@ -51,6 +52,8 @@ def produce(project: Project, order: Order, progress: Progress, until: ExitStack
         if order.base:
             message += " The base is a copy of the tracked files; docs/products.md says what else it can see."
         raise CannotCheck(job.mask(well_formed(message))) from None
+    except ModelUnavailable as error:
+        raise ModelUnavailable(job.mask.cause(str(error))) from None
 
 
 class _Job:
@@ -165,10 +168,7 @@ class _Job:
 
     def _is_private(self, answer: Answer) -> bool:
         """Such an answer is asked for again each time, because a masked copy could not be scored."""
-        if not self.mask.has_patterns:
-            return False
-        keys_and_numbers = repr([answer.tool_calls, answer.metadata])
-        return self.mask.deep(answer) != answer or self.mask(keys_and_numbers) != keys_and_numbers
+        return self.mask.deep(answer) != answer
 
     def _nothing_answered(self, failures: list[Answer]) -> str:
         cause = f"It failed on each of the {len(failures):,} that it was asked" if len(failures) > 1 else "It failed"
@@ -182,10 +182,14 @@ class _Job:
         if base is None or not self.runner.needs_checkout:
             yield in_working_tree(folder, self.env)
             return
-        with base.checkout() as copy:
-            place = in_copy(copy, base.prefix, folder, self.env)
+        scratch = ExitStack()
+        try:
+            place = in_copy(scratch.enter_context(base.checkout()), base.prefix, folder, self.env)
             self.notes += place.notes
             yield place
+        finally:
+            with deferred_interrupts():
+                scratch.close()
 
     def _end_resuming(self, *, finished: bool) -> None:
         """Code that was edited while it ran may have given answers of two versions."""

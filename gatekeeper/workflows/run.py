@@ -18,7 +18,7 @@ from gatekeeper.inputs.answers import ORIGIN, ORIGIN_FORMAT
 from gatekeeper.inputs.git import GitTree
 from gatekeeper.inputs.rows import read_cases
 from gatekeeper.inputs.tree import require
-from gatekeeper.store.home import write_whole
+from gatekeeper.store.home import remove_drafts, write_whole
 from gatekeeper.store.runs import save_run
 from gatekeeper.workflows.produce import Order, produce
 from gatekeeper.workflows.project import Project, open_project
@@ -48,6 +48,7 @@ def run_product(request: RunRequest, progress: Progress) -> Run:
         _check_output(project, request.output)
     with ExitStack() as until:
         cases, side = _answers(project, request, cases, progress, until)
+        side.notes += _fail_leaks(side.answers)
         record = Record(
             kind="run",
             notes=side.notes,
@@ -89,6 +90,16 @@ def _answers(
     return share(cases, request.shard), produce(project, order, progress, until)
 
 
+def _fail_leaks(answers: list[Answer]) -> list[str]:
+    """What is stored has no keys, and would then pass a contract that looks for them."""
+    keyless = Mask(Privacy())
+    leaks = [each for each in answers if keyless.deep(said := (each.output, each.tool_calls)) != said]
+    for answer in leaks:
+        answer.output, answer.tool_calls = keyless.deep((answer.output, answer.tool_calls))
+        answer.error = answer.error or "the answer repeated a key, and cannot be scored without it"
+    return [f"{count(len(leaks), 'answer')} repeated a key from the environment, and failed."] if leaks else []
+
+
 def _check_output(project: Project, output: Path) -> None:
     """Before any answer is paid for."""
     if output.suffix not in (".jsonl", ".ndjson"):
@@ -97,6 +108,8 @@ def _check_output(project: Project, output: Path) -> None:
     if any(name and (project.folder / name).resolve() == output.resolve() for name in own):
         raise CannotCheck(f"--output would overwrite {output}, which holds the gate's cases or anchors.")
     output.parent.mkdir(parents=True, exist_ok=True)
+    # A draft would look like a change to the product, and nothing would be resumed.
+    remove_drafts(output.resolve())
 
 
 def _write_output(file: Path, cases: list[Case], side: Side, mask: Mask) -> list[str]:

@@ -120,7 +120,7 @@ def _allow_for_masks(side: Side, cases: list[Case], mask: Mask) -> None:
     by_id = {case.case_id: case for case in cases}
     for answer in side.answers:
         case = by_id.get(answer.case_id)
-        if case and answer.input not in (None, case.input) and answer.input == mask.deep(case.input):
+        if case and answer.input not in (None, case.input) and answer.input == mask.json(case.input):
             answer.input, answer.reference = case.input, case.reference
 
 

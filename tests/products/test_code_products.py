@@ -145,7 +145,7 @@ def test_which_keys_a_product_inherits_and_that_none_is_stored(workspace, judge_
     workspace.env |= {judge_key: key, "INPUT_GITHUB_TOKEN": "one", "GATEKEEPER_TOKEN": "two"}
     command = f'echo "<${judge_key}$INPUT_GITHUB_TOKEN$GATEKEEPER_TOKEN>"'
     product_gate(workspace, {"command": command}, n=1, judge={"model": "m", "api_key_env": judge_key})
-    assert outputs(workspace, "-o", "out.jsonl") == ["<[key]>" if inherited else "<>"]
+    assert run(workspace, "-o", "out.jsonl")[1][0]["output"] == ("<[key]>" if inherited else "<>")
     assert not any(key in file.read_text() for file in workspace.path.rglob("*") if file.is_file())
 
 
