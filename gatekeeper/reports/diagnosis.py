@@ -58,7 +58,7 @@ def _advice(diagnosis: Diagnosis, finding: Finding) -> Iterator[tuple[doc.Span, 
     elif "judge" in finding.causes:
         yield ("Compare only figures from one scorer.",)
     if "dataset" in finding.causes:
-        yield ("Compare only figures from the same cases.",)
+        yield (f"Compare only figures from the same cases{' and baseline' * (finding.type == 'pairwise')}.",)
 
 
 def _split(finding: Finding) -> Iterator[doc.Block]:
@@ -74,7 +74,7 @@ def _split(finding: Finding) -> Iterator[doc.Block]:
         rows.append(doc.Interval("Whole change", change.estimate, change.lower, change.upper))
     if rows:
         yield doc.Intervals(rows)
-    said = [f"In points, with {percent(finding.confidence)} intervals."] if rows else []
+    said = [f"Intervals are {percent(finding.confidence)}."] if rows else []
     if finding.unsplit is not None:
         unknown = [names.get(cause, cause).lower() for cause, part in finding.parts.items() if part is None]
         said.append(f"The other {points(finding.unsplit)} points could not be split ({', '.join(unknown)}).")

@@ -38,3 +38,9 @@ def test_separate_samples_keep_the_error_rate(first, second, rate):
         lower, upper = Contrast(Mean(1, by_case(one), 0), Mean(-1, by_case(other, first), 0)).interval(0.025)
         misses += not lower <= 0 <= upper
     assert misses <= 0.05 * 150
+
+
+def test_an_unknown_value_stays_within_its_limits():
+    values = by_case([-1] * 12 + [0] * 73 + [None] * 15)
+    no_gain = {case: (-1, 0) for case, value in values.items() if value is None}
+    assert Contrast(Mean(1, values, limits=no_gain)).interval(0.005)[1] < 0

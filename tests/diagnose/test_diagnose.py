@@ -150,6 +150,7 @@ def test_pairwise_tells_a_new_baseline_from_a_new_product(workspace, endpoint):
         -0.15,
         1,
     )
+    assert finding["answer"].endswith("because of the baseline")
     checked(workspace, WORSE)
     for options in ([], ["--no-calls"]):
         finding = diagnose(workspace, *options)
@@ -164,6 +165,13 @@ def test_the_budget_and_the_sample_bound_the_calls(workspace, endpoint):
     workspace.gate(budget={"calls": 200})
     calls, finding = endpoint.calls, diagnose(workspace)
     assert (endpoint.calls - calls, finding["new"]["cases"], finding["causes"]) == (200, 70, ["product"])
+
+
+def test_stored_verdicts_on_every_case_beat_a_sample(workspace, endpoint):
+    workspace.judged(endpoint, GOOD, GOOD)
+    checked(workspace), checked(workspace, [False] * 12 + GOOD[12:])
+    finding = diagnose(workspace, "--sample", "30")
+    assert (finding["causes"], parts(finding)["product"]) == (["product"], -0.12)
 
 
 def test_figures_on_different_prefixes_are_noise(workspace, endpoint):

@@ -36,7 +36,7 @@ def test_a_new_scorer_changes_the_copy_and_not_the_original(workspace):
     assert (done.json["original_verdict"], done.verdict) == ("block", "pass")
     assert (done.json["rescored_from"], done.json["id"][-9:]) == (folder.name, "-rescored")
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
-    assert [each["what"] for each in done.json["settings_changed"]] == ["criterion exact.ignore_case"]
+    assert [each["what"] for each in done.json["settings_changed"]] == ["criterion exact: ignore_case"]
     assert [(each["side"], each["after"]) for each in done.json["cases_changed"]] == [("candidate", 1)] * 20
     for form in ("text", "markdown", "html"):
         assert "20 scores changed" in workspace.run("rescore", "--format", form).out
@@ -196,4 +196,15 @@ def test_one_shard_is_no_pass(workspace):
     workspace.gate(cases="cases.jsonl", candidate={"command": "cat"}, contracts=[{"name": "j", "type": "valid_json"}])
     for options, verdict in ((["--shard", "1/2"], "review"), ([], "pass")):
         assert workspace.run("run", *options).code == 0
+        assert rescore(workspace).verdict == verdict
+
+
+def test_an_embedded_judge_is_not_loaded(workspace, endpoint):
+    workspace.judged(endpoint, GOOD, GOOD)
+    file = workspace.path / workspace.check().json["record"] / "record.json"
+    record = json.loads(file.read_text())
+    record["gate"]["judge"] = {"local": "absent.gguf"}
+    file.write_text(json.dumps(record))
+    for model, verdict in (("absent.gguf", "pass"), ("other.gguf", "review")):
+        workspace.gate(judge={"local": model})
         assert rescore(workspace).verdict == verdict

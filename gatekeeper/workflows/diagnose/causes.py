@@ -35,7 +35,7 @@ def conclude(study: Study, finding: Finding) -> None:
         if cause not in finding.causes and (part is None or weighs or cause in doubted):
             finding.suspects.append(cause)
             finding.experiments.append(doubted.get(cause) or _experiment(study, finding, cause))
-    if finding.causes == ["noise"] or (not finding.causes and _on_prefixes(finding)):
+    if finding.causes in ([], ["noise"]) and _on_prefixes(finding):
         finding.experiments.append("Run both checks with `--exhaustive`, so that the figures cover the same cases.")
     if study.distrust and study.layout.changed:
         finding.experiments.append(study.distrust)
@@ -121,9 +121,15 @@ def _evidence(study: Study, finding: Finding) -> Iterator[str]:
         yield f"Noise: cases with no score went into the figures, {old_gaps:,} in the old and {new_gaps:,} in the new."
 
 
+def _cases_differ(study: Study) -> bool:
+    return bool(study.layout.added or study.layout.dropped or study.layout.new_references)
+
+
 def _answer(study: Study, finding: Finding) -> str:
     def names(causes: list[Cause], joint: str) -> str:
         words = {"judge": "the judge" if study.judged else "the scorer", "noise": "noise"}
+        if study.layout.new_opponents:
+            words["dataset"] = "the baseline or the dataset" if _cases_differ(study) else "the baseline"
         *first, last = (words.get(cause, f"the {cause}") for cause in causes)
         return f"{', '.join(first)} {joint} {last}" if first else last
 

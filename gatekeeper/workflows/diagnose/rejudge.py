@@ -97,7 +97,11 @@ def _bill(project: Project, judge: Judge, papers: Sequence[Paper], seats: Sequen
         said += f", about ${sum(price.of(*judge.grader.estimate_tokens(*each)) for each in asked):,.2f}"
     limits = [count(budget.calls, "call")] if budget.calls else []
     limits += [f"${budget.cost:,.2f}"] if budget.cost else []
-    return said + (f", within the budget of {' and '.join(limits)}" if limits else "") + ". --no-calls makes none."
+    return (
+        said
+        + (f", within the budget of {' and '.join(limits)}" if limits else "")
+        + ", not counting retries. --no-calls makes none."
+    )
 
 
 async def _ask(panel: Panel, asked: Sequence[Asked], label: str, progress: Progress) -> dict[Asked, Judgement]:
@@ -186,8 +190,13 @@ class _Sitting:
             study.obstacle = RAISE_BUDGET
             study.notes.append(f"The budget ran out after {len(replies):,} of {count(len(paper.on_cases), 'answer')}.")
 
+        # A sample knows less than stored verdicts on more cases, unless it shows that those are another judge's.
+        judge = split.parts["judge"]
+        partial = cut or len(split.new) < len(study.layout.new)
+        partial = partial and not (judge.measured and amount(judge, study.alpha).confirmed)
+
         def worth(each: Split) -> tuple[int, int]:
-            return -len(each.unmeasured), len(each.scores.old) + len(each.scores.new) if cut else 0
+            return -len(each.unmeasured), len(each.scores.old) + len(each.scores.new) if partial else 0
 
         if worth(split) >= worth(study.split):
             study.split, study.stored = split, False

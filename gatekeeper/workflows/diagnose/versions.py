@@ -17,7 +17,8 @@ def run_versions(old: Stored, new: Stored, layout: Layout) -> list[Version]:
     dataset.detail = dataset_changes(layout) or ("only segments or spacing differ" if dataset.changed else "")
     # A file's hash also changes with its order, and a product's stays when the model behind it does not.
     product = Version("product", before.version[:8], after.version[:8], bool(layout.changed) if layout.common else None)
-    product.detail = answer_changes(layout)
+    unexplained = product.changed and before.model and before.version == after.version
+    product.detail = answer_changes(layout) + (", though its settings are the same" if unexplained else "")
     details = [
         _version(f"product's {key.replace('_', ' ')}", getattr(before, key) or None, getattr(after, key) or None)
         for key in ("source", "model", "quantisation", "prompt_version", "parameters", "commit")
