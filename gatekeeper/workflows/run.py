@@ -23,7 +23,7 @@ from gatekeeper.store.runs import save_run
 from gatekeeper.workflows.produce import Order, produce
 from gatekeeper.workflows.project import Project, open_project
 from gatekeeper.workflows.shards import share
-from gatekeeper.workflows.stored import load_stored, mark_masked
+from gatekeeper.workflows.stored import LOST_KEY, load_stored, mark_masked
 from gatekeeper.workflows.suite import build_suite, dataset_hash
 
 
@@ -96,7 +96,7 @@ def _fail_leaks(answers: list[Answer]) -> list[str]:
     leaks = [each for each in answers if keyless.deep(said := (each.output, each.tool_calls)) != said]
     for answer in leaks:
         answer.output, answer.tool_calls = keyless.deep((answer.output, answer.tool_calls))
-        answer.error = answer.error or "the answer repeated a key, and cannot be scored without it"
+        answer.error = answer.error or LOST_KEY
     return [f"{count(len(leaks), 'answer')} repeated a key from the environment, and failed."] if leaks else []
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gatekeeper.domain.privacy import MASK_MARK, Mask
+from gatekeeper.domain.privacy import KEY_MARK, MASK_MARK, Mask
 from gatekeeper.domain.record import Run
 from gatekeeper.domain.rows import Answer, Case, Side
 from gatekeeper.domain.sources import StoredAnswers
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 RECORD = "record.json"
 RUN_FILES = (RECORD, "scores.json", *(f"{part}.jsonl" for part in ROWS))
 ANSWER_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".eval")
+LOST_KEY = "the answer repeated a key, and cannot be scored without it"
 SHORTEST_ID = 6
 
 
@@ -112,6 +113,11 @@ def _from_run(run: Run, stored: StoredAnswers, folder: str) -> Side:
             answer.metadata = (case.metadata or {}) | (answer.metadata or {}) or None
     if any(run.record.gate.get("privacy", {}).get("mask", ())):
         mark_masked(answers)
+    # Code can hold the mark too, so it counts only where a contract objected to the answer as it was given.
+    objected = {failure.case_id for contract in run.record.contracts for failure in contract.failures}
+    for answer in answers if side == "candidate" else ():
+        if answer.case_id in objected and KEY_MARK in answer.output + repr(answer.tool_calls):
+            answer.error = answer.error or LOST_KEY
     return Side(replace(provenance, source=f"run {run.record.id}"), answers)
 
 

@@ -114,9 +114,11 @@ def test_a_product_that_gives_its_key_away_breaks_a_contract_against_that(worksp
     product = {"command": "echo Use $SHOP_API_KEY"} if kind == "command" else {"base_url": endpoint.url, "model": "m"}
     product_gate(workspace, product, n=2, contracts=[{"name": "no keys", "type": "not_matches", "pattern": r"sk-\w+"}])
     workspace.gate(criteria=None)
-    assert workspace.check().verdict == "block"
+    checked = workspace.check()
+    assert checked.verdict == workspace.run("rescore", "--format", "json").verdict == "block"
     assert "repeated a key" in workspace.run("run", "-o", "out.jsonl").out
-    assert [workspace.check("--candidate", stored).verdict for stored in ("out.jsonl", "latest")] == ["block"] * 2
+    for stored in ("out.jsonl", "latest", checked.json["record"]):
+        assert workspace.check("--candidate", stored).verdict == "block"
 
 
 def test_a_python_contract_does_not_get_the_judge_s_key(workspace, endpoint):
