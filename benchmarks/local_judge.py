@@ -3,9 +3,9 @@
 python benchmarks/local_judge.py speed ANSWERS [--llama-server PROGRAM]
 python benchmarks/local_judge.py accuracy ANSWERS
 
-ANSWERS is NQ301's answers.jsonl, or any anchors whose rows have a `case_id` that ends in a number. The prompt was chosen
-on the odd-numbered questions, so only the even-numbered ones are used here. Loading the model and evaluating the shared
-start of the prompt are left out of every timing.
+ANSWERS is NQ301's answers.jsonl, or any anchors whose rows have a `case_id` that ends in a number. The prompt was
+chosen on the odd-numbered questions, so only the even-numbered ones are used here. Loading the model and evaluating
+the shared start of the prompt are left out of every timing.
 """
 
 import argparse
@@ -175,7 +175,7 @@ def speed(options, spec, cases):
     print(tabulate(rows, headers, floatfmt=".2f"))
     rate, raw = tokens / ours, STEP / step
     print(
-        f"{tokens / len(questions):.0f} new tokens a verdict at {rate[0]:.0f} a second, which is {rate[0] / raw[0]:.0%} "
+        f"{tokens / len(questions):.0f} new tokens a verdict at {rate[0]:.0f} a second: {rate[0] / raw[0]:.0%} "
         f"of the {raw[0]:.0f} of a plain prompt (in CPU time {rate[1]:.0f} of {raw[1]:.0f}, {rate[1] / raw[1]:.0%})"
     )
 
@@ -204,7 +204,8 @@ def accuracy(options, spec, cases):
     low, high = np.quantile([kappa(verdicts[sample], passes[sample]) for sample in samples], [0.025, 0.975])
     area = mannwhitneyu(leans[passes], leans[~passes]).statistic / passes.sum() / (~passes).sum()
     print(
-        f"{len(rows)} answers to {len(groups)} questions: kappa {kappa(verdicts, passes):.3f} ({low:.2f} to {high:.2f}), "
+        f"{len(rows)} answers to {len(groups)} questions: "
+        f"kappa {kappa(verdicts, passes):.3f} ({low:.2f} to {high:.2f}), "
         f"false accept {verdicts[~passes].mean():.1%}, false reject {1 - verdicts[passes].mean():.1%}, AUC {area:.3f}, "
         f"{seconds[0] / len(rows):.2f} s a verdict ({seconds[1] / len(rows):.2f} of CPU)",
         flush=True,

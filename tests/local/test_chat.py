@@ -37,6 +37,11 @@ def test_a_grammar_holds_even_a_random_model_to_the_schema(tiny, temperature):
         assert value["size"] in ("small", "größer") and isinstance(value["paid"], bool)
 
 
+def test_a_string_under_a_grammar_is_valid_json(tiny):
+    replies = complete(tiny, *"abcdefgh", schema={"type": "string", "maxLength": 20}, temperature=5)
+    assert all(isinstance(json.loads(reply.text), str) for reply in replies)
+
+
 @pytest.mark.parametrize("schema", [{"$ref": "#/$defs/absent"}, {"type": "string", "pattern": "unanchored"}])
 def test_a_schema_that_is_no_grammar_never_becomes_any_json(tiny, schema):
     with pytest.raises(CannotCheck, match="grammar"):

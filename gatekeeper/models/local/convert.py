@@ -172,7 +172,7 @@ def _kind(name: str, tensors: dict[str, NDArray[Any]], quantisation: str) -> Any
 
 def _as_floats(tensor: NDArray[Any]) -> NDArray[np.float32]:
     if tensor.dtype == np.uint16:  # numpy has no bfloat16, which is the upper half of a float32.
-        return np.left_shift(tensor, 16, dtype=np.uint32).view(np.float32)
+        return np.asarray(np.left_shift(tensor, 16, dtype=np.uint32)).view(np.float32)
     return tensor.astype(np.float32)
 
 

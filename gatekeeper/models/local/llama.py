@@ -168,7 +168,8 @@ class Context:
         llama_cpp.llama_memory_seq_rm(self._memory, sequence, -1, -1)
 
     def save(self, sequence: int) -> "ctypes.Array[ctypes.c_uint8]":
-        state = (ctypes.c_uint8 * llama_cpp.llama_state_seq_get_size(self._handle, sequence))()
+        size: int = llama_cpp.llama_state_seq_get_size(self._handle, sequence)
+        state = (ctypes.c_uint8 * size)()
         llama_cpp.llama_state_seq_get_data(self._handle, state, len(state), sequence)
         return state
 
@@ -193,9 +194,11 @@ class Sampling:
 
 def grammar_for(schema: dict[str, Any]) -> str:
     try:
-        return str(json_schema_to_gbnf(json.dumps(schema)))
+        grammar: str = json_schema_to_gbnf(json.dumps(schema))
     except Exception as error:  # The converter refuses with assertions, and with whatever else it trips on.
         raise ModelUnavailable(f"llama.cpp cannot turn the schema into a grammar: {error!r}") from error
+    # The converter lets a string hold a raw line break, which JSON does not.
+    return grammar.replace(r'char ::= [^"\\]', r'char ::= [^"\\\x00-\x1F]')
 
 
 class Sampler:
