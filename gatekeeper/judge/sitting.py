@@ -9,11 +9,14 @@ from gatekeeper.domain.judgement import Judgement, Question
 from gatekeeper.domain.policy import Costs
 from gatekeeper.domain.progress import Progress
 from gatekeeper.domain.rows import Anchor, Label
+from gatekeeper.errors import ModelUnavailable
 from gatekeeper.judge.forms import arrangement, dressed_question
 from gatekeeper.judge.session import Panel
 
 TRIAL_SAMPLE = 300
 """The form and reference trials take this many anchors at most, which is plenty to show a shift of five points."""
+FIRST_CALLS = 60
+"""When no model answers any of these, the endpoint is at fault, and the calibration must not be replaced."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,14 +84,16 @@ class Sitting:
 
     async def sit(self, label: str, progress: Progress) -> list[CalibratedAnchor]:
         """An entry for each anchor, in the order of the anchors."""
-        judge, asked = self.panel.judge, []
+        judge, asked = self.panel.judge, list[asyncio.Future[Judgement]]()
         progress.start(label, len(self._calls))
         for call in self._calls:
             while not judge.has_room:
                 await judge.next_reply()
+                _stop_if_unreached(asked)
             asked.append(self.panel.ask(call.question, call.repeat))
             asked[-1].add_done_callback(lambda _: progress.advance())
         self.replies = list(zip(self._calls, await asyncio.gather(*asked), strict=True))
+        _stop_if_unreached(asked)
         return self._entries()
 
     def _entries(self) -> list[CalibratedAnchor]:
@@ -114,6 +119,13 @@ class Sitting:
             if entry.leans and len(entry.leans) != len(entry.orders):
                 entry.leans = None
         return list(entries.values())
+
+
+def _stop_if_unreached(asked: list[asyncio.Future[Judgement]]) -> None:
+    replies = (call.result() if call.done() else None for call in asked[:FIRST_CALLS])
+    if len(asked) >= FIRST_CALLS and all(each and not (each.verdict or each.raw or each.model) for each in replies):
+        cause = asked[0].result().missing
+        raise ModelUnavailable(f"The judge answered none of the first {FIRST_CALLS} calls: {cause}")
 
 
 def apply_threshold(entries: Sequence[CalibratedAnchor], costs: Costs) -> float:

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from support import crashes
+from support.endpoint import Raw
 from support.products import logged, product_gate
 from support.workspace import COMMAND
 
@@ -27,6 +28,13 @@ def test_nothing_is_lost_or_paid_for_again(tmp_path, endpoint, kind, blows):
     for blow, step in blows:
         trial = scenario.strike(blow, step=step, nth=1, room=100)
         assert trial == crashes.Trial(struck=True, paid_again=0, faults=[]), (blow, step)
+
+
+def test_a_sign_in_page_in_place_of_the_judge_does_not_replace_the_calibration(workspace, endpoint):
+    workspace.judged(endpoint, [True], [True])
+    (file,) = workspace.path.glob("*.calibration.json")
+    before, endpoint.script = file.read_bytes(), lambda _: Raw("<p>Sign in</p>", content_type="text/html")
+    assert "Sign in" in workspace.run("calibrate", "--fresh").error and file.read_bytes() == before
 
 
 def shell(workspace, words):
