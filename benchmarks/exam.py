@@ -7,15 +7,14 @@ loopback endpoint that answers at once, so its times are Gatekeeper's own.
 """
 
 import argparse
-import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 from tabulate import tabulate
+from timing import GATEKEEPER, timed
 
 from gatekeeper.decision.fitness import objections
 from gatekeeper.domain.calibration import FORMS, REPEATS, CalibratedAnchor, Calibration
@@ -27,7 +26,7 @@ from gatekeeper.workflows.project import open_project
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.endpoint import FakeEndpoint
-from support.workspace import COMMAND, Workspace, anchors
+from support.workspace import Workspace, anchors
 
 SETTINGS = [("standard", 50), ("standard", 100), ("standard", 300), ("high", 100), ("high", 300)]
 JUDGES = {"Steady": (0, 0), "Flips 5%": (0.05, 0), "Flips 10%": (0.10, 0)}
@@ -55,22 +54,11 @@ def accused(tier: str, size: int, flip_rate: float, lift: float, runs: int) -> f
     return found / runs
 
 
-def timed(workspace: Workspace, endpoint: FakeEndpoint, what: str, size: int) -> list[object]:
+def examined(workspace: Workspace, endpoint: FakeEndpoint, what: str, size: int) -> list[object]:
     workspace.write("anchors.jsonl", [row | {"segments": {"topic": i % 200}} for i, row in enumerate(anchors(size))])
     endpoint.requests.clear()
-    started = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([COMMAND, "calibrate"], cwd=workspace.path, env=workspace.env, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("calibrate did not find the judge fit")
-    return [
-        what,
-        endpoint.calls,
-        time.perf_counter() - started,
-        usage.ru_utime + usage.ru_stime,
-        usage.ru_maxrss / 1024,
-    ]
+    run = timed(workspace.path, GATEKEEPER, "calibrate", codes=(0,))
+    return [what, endpoint.calls, run.seconds, run.cpu_seconds, run.megabytes]
 
 
 def main() -> None:
@@ -89,9 +77,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, FakeEndpoint() as endpoint:
         workspace, size = Workspace(Path(folder)), options.anchors
         workspace.judged(endpoint, [True], [True], calibrate=False)
-        rows = [timed(workspace, endpoint, f"{size:,} anchors", size), timed(workspace, endpoint, "10 more", size + 10)]
-        # A child's peak counts this process's memory too, which has grown with the first run's requests.
-        rows[1].pop()
+        rows = [
+            examined(workspace, endpoint, f"{size:,} anchors", size),
+            examined(workspace, endpoint, "10 more", size + 10),
+        ]
         print(tabulate(rows, ["calibrate", "Calls", "Seconds", "CPU seconds", "Peak MB"], floatfmt=".1f"))
         project, [file] = open_project(workspace.path / "gatekeeper.yaml"), workspace.path.glob("*.calibration.json")
         labelled, started = project.anchors(project.gate.judged[0]), time.process_time()

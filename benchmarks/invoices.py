@@ -8,19 +8,16 @@ example's contracts and scores both sides, and `report` scores both again under 
 
 import argparse
 import json
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from runpy import run_path
 
 import yaml
+from timing import GATEKEEPER, timed
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "invoices"
-COMMAND = Path(sys.executable).with_name("gatekeeper")
 CELLS = 12
 MOST_SECONDS, MOST_MEGABYTES = 10, 500
 
@@ -46,16 +43,9 @@ def prepare(folder: Path, invoices: int) -> None:
 
 def measure(folder: Path, *arguments: str) -> tuple[float, float]:
     """Seconds, and the peak of resident memory in megabytes."""
-    started = time.perf_counter()
-    process = subprocess.Popen([COMMAND, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"gatekeeper {arguments[0]} exited with {process.returncode}")
-    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    print(f"{arguments[0]:<7}{seconds:6.1f} s{megabytes:6.0f} MB   (CPU {usage.ru_utime + usage.ru_stime:.1f} s)")
-    return seconds, megabytes
+    run = timed(folder, GATEKEEPER, *arguments, codes=(0,))
+    print(f"{arguments[0]:<7}{run.seconds:6.1f} s{run.megabytes:6.0f} MB   (CPU {run.cpu_seconds:.1f} s)")
+    return run.seconds, run.megabytes
 
 
 def main() -> int:

@@ -18,15 +18,10 @@ from pathlib import Path
 from typing import Any
 
 from tabulate import tabulate
+from timing import GATEKEEPER, read_rows, write_rows
 
-COMMAND = Path(sys.executable).with_name("gatekeeper")
 NUMBER = r"[+-]?\d[\d,]*(?:\.\d+)?"
 Row = dict[str, Any]
-
-
-def read_rows(path: Path) -> list[Row]:
-    with path.open(encoding="utf-8") as lines:
-        return list(map(json.loads, lines))
 
 
 def pick(row: Row, *keys: str) -> Row:
@@ -86,11 +81,11 @@ class Gate:
         self.settings["criteria"] = [{"name": "human", "type": "score"}]
 
     def write(self, name: str, rows: Sequence[Row]) -> None:
-        (self.folder / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+        write_rows(self.folder / name, rows)
 
     def run(self, *arguments: str) -> Row:
         (self.folder / "gatekeeper.yaml").write_text(json.dumps(self.settings))
-        done = subprocess.run([COMMAND, *arguments, "--format", "json"], cwd=self.folder, capture_output=True)
+        done = subprocess.run([GATEKEEPER, *arguments, "--format", "json"], cwd=self.folder, capture_output=True)
         if not done.stdout:
             sys.exit(done.stderr.decode())
         criterion: Row = json.loads(done.stdout)["criteria"][0]

@@ -21,7 +21,8 @@ import os, sys, time
 started = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
 with open(sys.argv[1], "w") as figures:
-    print(os.waitstatus_to_exitcode(status), time.perf_counter() - started, usage.ru_maxrss, file=figures)
+    seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+    print(os.waitstatus_to_exitcode(status), seconds, usage.ru_maxrss, cpu, file=figures)
 """
 
 
@@ -31,16 +32,18 @@ class Timed:
     megabytes: float
     code: int
     output: str
+    cpu_seconds: float = 0.0
 
 
 def timed(folder, *command, codes=(0, 10, 11, 12), env=None):
     with tempfile.NamedTemporaryFile("r") as figures:
         launch = [sys.executable, "-S", "-c", _LAUNCHER, figures.name, *map(str, command)]
         done = subprocess.run(launch, cwd=folder, env=os.environ | (env or {}), capture_output=True, text=True)
-        code, seconds, peak = figures.read().split()
+        code, seconds, peak, cpu = figures.read().split()
     if int(code) not in codes:
         sys.exit(f"{' '.join(map(str, command))} exited with {code}:\n{done.stderr}")
-    return Timed(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6, int(code), done.stdout)
+    megabytes = int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return Timed(float(seconds), megabytes, int(code), done.stdout, float(cpu))
 
 
 def read_rows(file):
