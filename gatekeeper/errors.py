@@ -12,3 +12,10 @@ class BadInput(CannotCheck):
 
 class ModelUnavailable(CannotCheck):
     """A model that no retry will bring back: a refused key, an empty quota, an endpoint that is down."""
+
+
+def foreseen(error: BaseException) -> str | None:
+    """The cause to give the user. None for a fault of Gatekeeper's own, which needs its traceback."""
+    if isinstance(error, CannotCheck | OSError):
+        return str(error)
+    return "There is not enough memory for these files." if isinstance(error, MemoryError) else None

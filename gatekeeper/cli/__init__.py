@@ -10,7 +10,7 @@ from types import FrameType
 import click
 
 from gatekeeper import __version__
-from gatekeeper.errors import CannotCheck
+from gatekeeper.errors import CannotCheck, foreseen
 
 COMMANDS = {
     "check": "Run the gate and give one verdict.",
@@ -84,9 +84,7 @@ def _message(error: Exception) -> str:
     from gatekeeper.domain.privacy import scrub
     from gatekeeper.reports.harmless import log_line
 
-    if isinstance(error, CannotCheck | OSError):
-        return log_line(f"Error: {error}")
-    if isinstance(error, MemoryError):
-        return "Error: There is not enough memory for these files."
+    if (cause := foreseen(error)) is not None:
+        return log_line(f"Error: {cause}")
     trace = scrub("".join(traceback.format_exception(error)))
     return f"{trace}Error: This is a fault in Gatekeeper, and nothing was checked. Please report it."

@@ -15,7 +15,7 @@ from gatekeeper.cli.progress import progress_bar
 from gatekeeper.domain.privacy import Mask, Privacy, protect, scrub
 from gatekeeper.domain.record import EXIT_CODES, Approval, Record
 from gatekeeper.domain.text import digest
-from gatekeeper.errors import CannotCheck
+from gatekeeper.errors import CannotCheck, foreseen
 from gatekeeper.github import artifact, summary
 from gatekeeper.github.annotations import annotate_cases
 from gatekeeper.github.approvals import find_approval, reviewed_pull_request
@@ -158,8 +158,8 @@ class Action:
 
     def _explain(self, error: BaseException) -> str:
         mask = Mask(self.privacy)
-        if isinstance(error, CannotCheck | OSError):
-            return mask(str(error))
+        if (cause := foreseen(error)) is not None:
+            return mask(cause)
         click.echo(mask("".join(traceback.format_exception(error))))
         return f"The check ended with an unexpected {type(error).__name__}. The job's log has the traceback."
 

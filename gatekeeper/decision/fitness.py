@@ -2,9 +2,11 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 
 from gatekeeper.decision.evidence import MOST_MISSING, JudgeEvidence
 from gatekeeper.domain.calibration import JudgeQuality
+from gatekeeper.domain.judgement import JudgeKind
 from gatekeeper.domain.policy import JudgeLimits
 from gatekeeper.domain.record import ReasonCode
 from gatekeeper.domain.text import count
@@ -42,16 +44,21 @@ def objections(quality: JudgeQuality, limits: JudgeLimits) -> list[Objection]:
     return found
 
 
+def label_quotas(kind: JudgeKind, by_label: Mapping[str, int], least: int) -> dict[str, tuple[int, int]]:
+    """How many anchors there are of each group, and how many a tier that asks for `least` in all needs."""
+    fifth, labels = math.ceil(least / 5), Counter(by_label)
+    if kind == "judge":
+        return {"labelled pass": (labels["pass"], fifth), "labelled fail": (labels["fail"], fifth)}
+    # A pair is asked in both orders, so it does not matter which of its outputs is the better one.
+    return {"with a winner": (labels["1"] + labels["2"], 2 * fifth), "tied": (labels["tie"], 0)}
+
+
 def _shortages(quality: JudgeQuality, least: int) -> list[str]:
     if quality.anchors < least:
         return [f"it has {count(quality.anchors, 'anchor')} of the {least} needed"]
-    fifth, labels = math.ceil(least / 5), Counter(quality.by_label)
-    # A pair is asked in both orders, so it does not matter which of its outputs is the better one.
-    groups = {"labelled pass": (labels["pass"], fifth), "labelled fail": (labels["fail"], fifth)}
-    groups = groups if quality.kind == "judge" else {"with a winner": (labels["1"] + labels["2"], 2 * fifth)}
     return [
         f"it has {count(have, 'anchor')} {what} of the {needed} needed"
-        for what, (have, needed) in groups.items()
+        for what, (have, needed) in label_quotas(quality.kind, quality.by_label, least).items()
         if have < needed
     ]
 

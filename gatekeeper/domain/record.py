@@ -274,6 +274,12 @@ class CaseScore:
     baseline_variance: float | None = None
     """Over the baseline's repeats."""
 
+    def known(self, side: Literal["baseline", "candidate"]) -> float | None:
+        """That side's score, unless any of it is missing."""
+        if side == "baseline":
+            return self.baseline_low if self.baseline_low == self.baseline_high else None
+        return self.candidate_low if self.candidate_low == self.candidate_high else None
+
 
 @dataclass(slots=True)
 class Run:

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from gatekeeper.domain.text import as_text, digest
+from gatekeeper.domain.text import as_text, digest, same_text
 
 Label = Literal["pass", "fail", "1", "2", "tie"]
+OUTPUTS = {"judge": ("output",), "pairwise": ("output_1", "output_2")}
+"""The keys of an anchor's answers, by the kind of judge."""
 
 
 @dataclass(slots=True)
@@ -55,6 +57,15 @@ class Answer:
         if self.output or not self.tool_calls:
             return self.output
         return as_text([{"tool": call.name, "arguments": call.arguments} for call in self.tool_calls])
+
+    @property
+    def quoted(self) -> str:
+        """What a report shows in the answer's place, before any mask."""
+        return self.shown if self.error is None else f"(error) {self.error}"
+
+    def fits(self, case: Case) -> bool:
+        """False when the row says that it answers another input than the case has now."""
+        return self.input is None or same_text(self.input, case.input)
 
 
 @dataclass(slots=True)

@@ -31,6 +31,11 @@ def plain(text: str) -> str:
     return text if text.isascii() or STACKED_ACCENTS.search(text) else unicodedata.normalize("NFC", text)
 
 
+def same_text(one: Any, other: Any) -> bool:
+    """Whether two JSON values read alike."""
+    return one == other or plain(as_text(one)) == plain(as_text(other))
+
+
 def shorten(text: str, limit: int) -> str:
     """The cut falls before a word or a run of numbers, because a mask cannot find half of an address."""
     if len(text) <= limit:
@@ -48,6 +53,12 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 def listed(names: list[str], most: int = 5) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def file_name(name: str) -> str:
+    """Safe on any file system, and different for different names. Committed files are found by it."""
+    safe = re.sub(r"[^a-z0-9_-]+", "-", name.lower())[:60].strip("-")
+    return safe if safe == name else f"{safe}-{digest(name, length=6)}".lstrip("-")
 
 
 def digest(*parts: Any, length: int = 16) -> str:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from gatekeeper.domain.judgement import JudgeKind
 from gatekeeper.domain.limits import ROW_FILE_BYTES, oversize
-from gatekeeper.domain.rows import Anchor, Answer, Case
+from gatekeeper.domain.rows import OUTPUTS, Anchor, Answer, Case
 from gatekeeper.domain.strict_json import TooDeep, plain
 from gatekeeper.domain.text import as_text
 from gatekeeper.errors import BadInput
@@ -35,11 +35,11 @@ T = TypeVar("T")
 _SHARED = ("input", "reference", "segments", "metadata")
 _MEASURES = frozenset({"repeat", "error", "tool_calls", "latency_s", "cost", "input_tokens", "output_tokens"})
 _LABELLED = (*_SHARED, "label", "labels", "answer_id", "relabel_reason")
-_OUTPUTS = {"judge": ("output",), "pairwise": ("output_1", "output_2")}
+
 _CASE = RowKeys("case_id", *_SHARED)
 _ANSWER = RowKeys("case_id", "output", "scores", *_SHARED, *_MEASURES)
-_ANCHOR = {kind: RowKeys(*_LABELLED, *outputs) for kind, outputs in _OUTPUTS.items()}
-_ANY = RowKeys(*_ANSWER.known, *_LABELLED, *_OUTPUTS["pairwise"])
+_ANCHOR = {kind: RowKeys(*_LABELLED, *outputs) for kind, outputs in OUTPUTS.items()}
+_ANY = RowKeys(*_ANSWER.known, *_LABELLED, *OUTPUTS["pairwise"])
 _NOT_ROWS = {".xlsx": "a workbook", ".xls": "a workbook", ".ods": "a workbook", ".parquet": "Parquet", ".yaml": "YAML"}
 
 
@@ -159,10 +159,10 @@ def _measures(row: Row, answer: Answer) -> None:
 
 
 def _anchor(row: Row, line: int, kind: JudgeKind) -> Anchor:
-    for key in (*_OUTPUTS[kind], "label"):
+    for key in (*OUTPUTS[kind], "label"):
         if key not in row or (key != "label" and _value(row, key) is None):
             raise _lacks(key, row)
-    outputs = tuple(as_text(_value(row, key)) for key in _OUTPUTS[kind])
+    outputs = tuple(as_text(_value(row, key)) for key in OUTPUTS[kind])
     if too_long := next(filter(None, map(oversize, outputs)), None):
         raise ValueError(too_long)
     answer_id, reason = row.get("answer_id"), row.get("relabel_reason")

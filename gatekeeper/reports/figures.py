@@ -36,11 +36,6 @@ def change(estimate: float, lower: float, upper: float) -> str:
     return f"{points(estimate)} points ({change_range(lower, upper)})"
 
 
-def level(estimate: float, lower: float, upper: float) -> str:
-    """`69.6% (64.2% to 74.5%)`."""
-    return f"{percent(estimate)} ({level_range(lower, upper)})"
-
-
 def number(value: float | None, decimals: int = 2) -> str:
     """With more decimals where a small value needs them to show two digits."""
     if value is None:
@@ -60,7 +55,3 @@ def seconds(duration: float | None) -> str:
     if duration < 0.9995:
         return f"{duration * 1000:.0f} ms"
     return f"{duration:.1f} s" if duration < 120 else f"{duration / 60:,.0f} min"
-
-
-def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"

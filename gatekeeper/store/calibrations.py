@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from gatekeeper.domain.calibration import CALIBRATION_FORMAT, FORMS, CalibratedAnchor, Calibration
 from gatekeeper.domain.gate import JudgedCriterion
 from gatekeeper.domain.rows import Label
-from gatekeeper.domain.text import digest
+from gatekeeper.domain.text import digest, file_name
 from gatekeeper.errors import BadInput
 from gatekeeper.store.home import write_whole
 
@@ -22,9 +22,7 @@ _CONFLICT = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 
 def calibration_path(criterion: JudgedCriterion) -> str:
     """Beside the anchors. It carries the criterion's name, because two criteria can share a file of anchors."""
-    name = re.sub(r"[^a-z0-9_-]+", "-", criterion.name.lower())[:60].strip("-")
-    if name != criterion.name:
-        name = f"{name}-{digest(criterion.name, length=6)}".lstrip("-")
+    name = file_name(criterion.name)
     anchors = PurePosixPath(criterion.anchors or f"anchors/{name}.jsonl")
     stem = name if anchors.stem == name else f"{anchors.stem}.{name}"
     return str(anchors.parent / f"{stem}.calibration.json")

@@ -3,7 +3,6 @@
 import glob
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,17 +12,11 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from gatekeeper.domain.labels import LABEL_FORMAT, Batch, Vote, refuse_newer
-from gatekeeper.domain.text import digest
+from gatekeeper.domain.text import file_name
 from gatekeeper.errors import BadInput
 from gatekeeper.store.home import Home, write_whole
 
 FOLDER, SUFFIX = "labelling", ".labels.jsonl"
-
-
-def file_name(name: str) -> str:
-    """Safe on any file system, and different for different names."""
-    safe = re.sub(r"[^a-z0-9_-]+", "-", name.lower())[:60].strip("-")
-    return safe if safe == name else f"{safe}-{digest(name, length=6)}".lstrip("-")
 
 
 def review_file(criterion: str, person: str) -> str:

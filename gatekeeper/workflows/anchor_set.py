@@ -10,6 +10,7 @@ from gatekeeper.domain.gate import ComputedCriterion, Contract, JudgedCriterion
 from gatekeeper.domain.progress import Silent
 from gatekeeper.domain.rows import Anchor, Answer, Case, Label, Missing
 from gatekeeper.domain.sources import StoredAnswers
+from gatekeeper.domain.text import listed
 from gatekeeper.errors import CannotCheck
 from gatekeeper.inputs.rows import read_cases
 from gatekeeper.inputs.tree import require
@@ -50,9 +51,7 @@ def lacks(
     if unseen := [
         f"{axis}={value}" for (axis, value), _ in in_cases.most_common() if value not in values.get(axis, ())
     ]:
-        more = f" and {len(unseen) - MOST_NAMED:,} more" * (len(unseen) > MOST_NAMED)
-        named = ", ".join(unseen[:MOST_NAMED])
-        yield f"No anchor has these segments of the cases: {named}{more}."
+        yield f"No anchor has these segments of the cases: {listed(unseen, MOST_NAMED)}."
     elif not values:
         yield "No anchor has segments, so errors cannot be broken down by language or topic."
     if all(len(anchor.labels) < 2 for anchor in anchors):

@@ -12,7 +12,7 @@ from gatekeeper.domain.judgement import Question
 from gatekeeper.domain.policy import Costs, Policy
 from gatekeeper.domain.privacy import Mask, Privacy
 from gatekeeper.domain.progress import Progress
-from gatekeeper.domain.rows import Anchor, Label
+from gatekeeper.domain.rows import OUTPUTS, Anchor, Label
 from gatekeeper.domain.text import shorten
 from gatekeeper.judge import breakdown, trials
 from gatekeeper.judge.agreement import Agreement
@@ -72,7 +72,7 @@ async def explain_misses(
 
 def _passages(anchor: Anchor) -> list[tuple[str, str]]:
     question = Question.of_anchor(anchor)
-    names = ("output",) if len(anchor.outputs) == 1 else ("output_1", "output_2")
+    names = OUTPUTS["judge" if len(anchor.outputs) == 1 else "pairwise"]
     outputs = [(name, text or "(empty)") for name, text in zip(names, anchor.outputs, strict=True)]
     return [("input", question.input), ("reference", " | ".join(question.references)), *outputs]
 

@@ -4,8 +4,8 @@ from gatekeeper.decision.evidence import Evidence
 from gatekeeper.domain.judgement import Judged
 from gatekeeper.domain.record import Record, Run
 from gatekeeper.domain.sources import StoredAnswers, resolve_source
+from gatekeeper.workflows.case_views import case_views
 from gatekeeper.workflows.gather import Setup
-from gatekeeper.workflows.scoring import case_views
 from gatekeeper.workflows.suite import Suite, dataset_hash
 
 

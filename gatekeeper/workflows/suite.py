@@ -9,7 +9,7 @@ from operator import attrgetter
 from pydantic_core import to_json
 
 from gatekeeper.domain.rows import Answer, Case, Pair, Provenance, Side
-from gatekeeper.domain.text import as_text, count, digest, listed, plain
+from gatekeeper.domain.text import count, digest, listed
 from gatekeeper.errors import BadInput
 
 
@@ -66,10 +66,10 @@ def build_suite(cases: list[Case] | None, candidate: Side, baseline: Side | None
     for case in cases:
         answers = new[case.case_id]
         for answer in answers:
-            if _is_stale(answer, case):
+            if not answer.fits(case):
                 cause = f"this answers another input than {case.case_id} has now; ask the product again"
                 raise BadInput(source, answer.line, cause)
-        pair = Pair(case, [answer for answer in old.get(case.case_id, ()) if not _is_stale(answer, case)], answers)
+        pair = Pair(case, [answer for answer in old.get(case.case_id, ()) if answer.fits(case)], answers)
         for answer in pair.baseline + answers:
             answer.input = answer.reference = answer.segments = None
         suite.pairs.append(pair)
@@ -101,7 +101,7 @@ def _case_of(new: list[Answer], old: list[Answer]) -> Case:
     for answer in new + old:
         if case.input is None:
             case.input = answer.input
-        elif _is_stale(answer, case):
+        elif not answer.fits(case):
             continue
         if case.reference is None:
             case.reference = answer.reference
@@ -110,9 +110,3 @@ def _case_of(new: list[Answer], old: list[Answer]) -> Case:
     if case.input is None:
         case.input = ""
     return case
-
-
-def _is_stale(answer: Answer, case: Case) -> bool:
-    if answer.input is None or answer.input == case.input:
-        return False
-    return plain(as_text(answer.input)) != plain(as_text(case.input))

@@ -14,12 +14,11 @@ from gatekeeper.reports import figures
         (figures.percent(1.0, 0), "100%"),
         (figures.percent(None), "–"),
         (figures.change(-0.127, -0.181, 0.003), "-12.7 points (-18.1 to +0.3)"),
-        (figures.level(0.5, 0.4, 0.6), "50.0% (40.0% to 60.0%)"),
+        (figures.level_range(0.4, 0.6), "40.0% to 60.0%"),
         (figures.money(1234.5), "$1,234.50"),
         (figures.money(0.00042), "$0.00042"),
         (figures.seconds(0.0421), "42 ms"),
         (figures.seconds(0.9999), "1.0 s"),
-        (figures.p_value(0.00001), "<0.001"),
     ],
 )
 def test_figures(shown, expected):

@@ -1,25 +1,24 @@
 """Adding people's labels to a criterion's anchors, and what the anchors still lack."""
 
 import json
-import math
 from collections import Counter
 from pathlib import PurePosixPath
 from typing import Any
 
+from gatekeeper.decision.fitness import label_quotas
 from gatekeeper.domain.gate import JudgedCriterion
 from gatekeeper.domain.labels import Item, Merge, Shortfall, merged, person_name
 from gatekeeper.domain.limits import ROW_FILE_BYTES
-from gatekeeper.domain.rows import Anchor, Label
-from gatekeeper.domain.text import as_text
+from gatekeeper.domain.rows import OUTPUTS, Anchor, Label
+from gatekeeper.domain.text import as_text, file_name
 from gatekeeper.inputs.row_values import is_blank, read_label, read_labels
 from gatekeeper.inputs.rows import read_anchors, read_rows
 from gatekeeper.inputs.text_file import open_text
 from gatekeeper.inputs.tree import Source
-from gatekeeper.store.labels import file_name, write_labels
+from gatekeeper.store.labels import write_labels
 from gatekeeper.workflows.project import Project
 
 Row = dict[str, Any]
-OUTPUTS = {"judge": ("output",), "pairwise": ("output_1", "output_2")}
 TABLES = (".csv", ".tsv")
 
 
@@ -43,22 +42,17 @@ def people_by_anchor(project: Project, criterion: JudgedCriterion) -> dict[str, 
 
 def shortfall(project: Project, criterion: JudgedCriterion) -> Shortfall:
     anchors, least = current_anchors(project, criterion), project.tier(criterion).judge.min_anchors
-    labels, fifth = Counter(anchor.label for anchor in anchors), math.ceil(least / 5)
-    if criterion.type == "judge":
-        have = {"labelled pass": labels["pass"], "labelled fail": labels["fail"]}
-        needed = dict.fromkeys(have, fifth)
-    else:
-        have, needed = {"with a winner": labels["1"] + labels["2"], "tied": labels["tie"]}, {"with a winner": 2 * fifth}
+    quotas = label_quotas(criterion.type, Counter(str(anchor.label) for anchor in anchors), least)
     file = anchors_file(criterion)
     return Shortfall(
         criterion=criterion.name,
         tier=project.tier_name(criterion),
         file=file,
         named=file == criterion.anchors,
-        have=have,
+        have={group: have for group, (have, _) in quotas.items()},
         disputed=sum(anchor.disputed for anchor in anchors),
         more=max(0, least - len(anchors)),
-        more_of={kind: number - have[kind] for kind, number in needed.items() if have[kind] < number},
+        more_of={group: needed - have for group, (have, needed) in quotas.items() if have < needed},
     )
 
 

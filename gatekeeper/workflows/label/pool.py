@@ -5,7 +5,6 @@ from itertools import islice
 
 from gatekeeper.domain.rows import Answer, Case
 from gatekeeper.domain.sources import StoredAnswers, resolve_source
-from gatekeeper.domain.text import as_text, plain
 from gatekeeper.errors import CannotCheck
 from gatekeeper.inputs.rows import read_cases
 from gatekeeper.inputs.tree import require
@@ -26,22 +25,18 @@ def answer_pool(project: Project, named: tuple[str, ...]) -> Pool:
         case = known.setdefault(answer.case_id, Case(answer.case_id))
         if case.input == "" and answer.input is not None:
             case.input = answer.input
-        if _answers(answer, case):
+        if answer.fits(case):
             case.reference = answer.reference if case.reference is None else case.reference
             case.segments = (answer.segments or {}) | case.segments
     texts: dict[str, dict[str, None]] = {}
     for answer in answers:
-        if answer.case_id in known and _answers(answer, known[answer.case_id]):
+        if answer.case_id in known and answer.fits(known[answer.case_id]):
             texts.setdefault(answer.case_id, {})[answer.shown] = None
     if not texts:
         raise CannotCheck(
             "There are no answers to label yet. Store some with `gatekeeper run`, or name a file with --from."
         )
     return [(known[case_id], list(found)) for case_id, found in texts.items()]
-
-
-def _answers(answer: Answer, case: Case) -> bool:
-    return answer.input is None or plain(as_text(answer.input)) == plain(as_text(case.input))
 
 
 def _sides(project: Project, named: tuple[str, ...], cases: list[Case] | None) -> Iterator[list[Answer]]:

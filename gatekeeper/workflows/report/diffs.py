@@ -6,7 +6,6 @@ from gatekeeper.criteria.fields import Fields
 from gatekeeper.criteria.fields.faults import summarise
 from gatekeeper.domain.comparison import CEILING, SMALLEST_CELL, Change, Diff, Regression
 from gatekeeper.domain.gate import Criterion
-from gatekeeper.domain.rows import Answer
 from gatekeeper.stats.interval import Differences
 from gatekeeper.stats.rates import SLACK
 from gatekeeper.workflows.report.levels import ALPHA, level
@@ -69,9 +68,9 @@ class Pairing:
                 known = {fault for answer in before for fault in criterion.faults(case, answer, locale)}
                 now = list(dict.fromkeys(fault for answer in after for fault in criterion.faults(case, answer, locale)))
                 reason = summarise([fault for fault in now if fault not in known] or now)
-            changed = next((answer for answer in after if _text(answer) != _text(before[0])), after[0])
+            changed = next((answer for answer in after if answer.quoted != before[0].quoted), after[0])
             each.reason = quote(reason) if reason else None
-            each.output_before, each.output_after = quote(_text(before[0])), quote(_text(changed))
+            each.output_before, each.output_after = quote(before[0].quoted), quote(changed.quoted)
 
 
 def at_ceiling(sides: Sequence[Scored], metrics: Metrics, metric: str) -> list[str]:
@@ -88,10 +87,6 @@ def at_ceiling(sides: Sequence[Scored], metrics: Metrics, metric: str) -> list[s
 
     top = [side.source.label for side in high if side is best or tied(side)]
     return top if len(top) > 1 or len(sides) == 1 else []
-
-
-def _text(answer: Answer) -> str:
-    return answer.shown if answer.error is None else f"(error) {answer.error}"
 
 
 def _judges_reasons(source: AnswerSet, criterion: Criterion | None) -> dict[str, str]:

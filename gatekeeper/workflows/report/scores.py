@@ -158,8 +158,8 @@ def _stored(gate: Gate, criterion: Criterion, source: AnswerSet) -> dict[str, Sc
     if source.run and same_criterion(gate, criterion, source.run.record.gate):
         found = dict.fromkeys(source.cases, Missing("the check ended before it was scored"))
         for case in source.run.scores.get(criterion.name, []):
-            low, high = getattr(case, f"{source.side}_low"), getattr(case, f"{source.side}_high")
-            found[case.case_id] = low if low == high else Missing(case.missing or "there is no score")
+            score = case.known(source.side)
+            found[case.case_id] = Missing(case.missing or "there is no score") if score is None else score
     if criterion.type != "pairwise":
         found |= {key: 0.0 for key, answers in source.answers.items() if all(a.error is not None for a in answers)}
     return found
