@@ -97,9 +97,10 @@ class Tally:
         if self._exhaustive or self.early or position <= overall.n + LOOK_EVERY:
             return True
         if position >= self._horizon and overall.n >= self._foreseen_at + LOOK_EVERY:
-            # A short prefix foretells little, so the horizon stays within a few times its length.
-            stop = likely_stop(overall.worst, overall.best, self.limits, overall.total)
-            self._horizon, self._foreseen_at = min(stop, 4 * overall.n) + LOOK_EVERY, overall.n
+            # A forecast of a far stop is rough, so the calls go part of the way, and then it is made again.
+            ahead = likely_stop(overall.worst, overall.best, self.limits, overall.total) - overall.n
+            ahead = min(ahead, max(4 * LOOK_EVERY, int(0.6 * ahead)), 3 * overall.n)
+            self._horizon, self._foreseen_at = overall.n + ahead + LOOK_EVERY, overall.n
         return position < self._horizon
 
     def offer(self, case: Case, score: CaseScore | None) -> None:
