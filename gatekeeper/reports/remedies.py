@@ -1,8 +1,9 @@
 """What to do next, for each reason. docs/reasons.md has the long form."""
 
 import shlex
-from typing import assert_never
+from typing import assert_never, get_args
 
+from gatekeeper.domain.judgement import JudgeKind
 from gatekeeper.domain.record import Reason, Record
 from gatekeeper.domain.text import count
 from gatekeeper.reports.document import Literally, Span
@@ -17,6 +18,9 @@ def command(record: Record, words: str) -> Literally:
 
 def remedy(record: Record, reason: Reason) -> tuple[Span, ...]:
     calibrate, label, review = (command(record, words) for words in ("calibrate", "label", "label --review"))
+    result = next((each for each in record.criteria if each.name == reason.criterion), None)
+    # Labels take a judge's place, so they can do nothing for any other criterion.
+    judged = result is not None and result.type in get_args(JudgeKind)
     match reason.code:
         case "contract":
             return ("Fix the product on the failing cases, or change the contract if the rule itself is wrong.",)
@@ -31,13 +35,16 @@ def remedy(record: Record, reason: Reason) -> tuple[Span, ...]:
         case "cost":
             return ("Make the product cheaper, or have the policy's owner raise ", Literally("max_cost_growth"), ".")
         case "judge_uncalibrated":
-            return ("Run ", calibrate, " and commit the result; with no anchors yet, make them first with ", label, ".")
+            return ("Make any anchors that it lacks with ", label, ", run ", calibrate, " and commit both files.")
         case "judge_changed":
             return ("Undo the change to the judge, or if it is meant, run ", calibrate, " and commit the result.")
         case "judge_inaccurate":
             return ("Run ", calibrate, " to see where the judge errs, then sharpen the rubric or use a better model.")
         case "judge_drift":
-            return ("Go back to the model version that was calibrated, or examine the new one with ", calibrate, ".")
+            return (
+                *("Go back to the model version that was calibrated, or examine the new one with ", calibrate, ". "),
+                *(command(record, "diagnose"), " says how much of a change in the score is the judge's."),
+            )
         case "judge_unreadable":
             return ("Check the judge's endpoint, model and token limit, then run the check again.",)
         case "judge_unstable":
@@ -51,16 +58,19 @@ def remedy(record: Record, reason: Reason) -> tuple[Span, ...]:
         case "regression":
             return ("Read the worst cases in this report, then fix or undo the change that caused them.",)
         case "segment_regression" if reason.verdict == "review":
-            return ("Have a person look at the segment's cases with ", review, ", or add cases to that segment.")
+            how = (" with ", review) if judged else ()
+            return ("Have a person look at the segment's cases", *how, ", or add cases to that segment.")
         case "segment_regression":
             return ("Read the worst cases in this report, then fix the product for that segment.",)
         case "inconclusive":
-            result = next((each for each in record.criteria if each.name == reason.criterion), None)
             more = result.more_cases if result else None
             if result and result.missing and not more:
-                return ("Fix the cause of the missing scores and run the check again, or settle it with ", review, ".")
+                settle = (", or settle it with ", review) if judged else ()
+                return ("Fix the cause of the missing scores and run the check again", *settle, ".")
             add = f", or add about {count(more, 'case')}." if more else "."
-            return ("Have a person settle it with ", review, add)
+            if judged:
+                return ("Have a person settle it with ", review, add)
+            return ("Have a person read this report and decide", add)
         case "unpaired":
             return ("Give the baseline answers to the new cases, then run the check again.",)
         case "gate_changed":

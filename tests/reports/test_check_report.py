@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from typing import get_args
 
 import pytest
@@ -106,3 +107,14 @@ def test_a_pass_on_labels_is_not_credited_to_the_judge():
     shown = report(Record("pass", criteria=[result], policy={"standard": {"margin": 0.1}}))
     assert "by people's blind labels" in shown and "correct, by people -1.0 -7.0 to +5.0 -10.0" in shown
     assert "one-sided" not in shown and "6.1 points" not in shown
+
+
+@pytest.mark.parametrize("kind", ["judge", "pairwise", "match", "fields", "score"])
+@pytest.mark.parametrize(
+    ("code", "changes"),
+    [("inconclusive", {"more_cases": 40}), ("inconclusive", {"missing": 9}), ("segment_regression", {})],
+)
+def test_labels_are_advised_only_where_they_replace_a_judge(kind, code, changes):
+    result = replace(criterion(verdict="review", **changes), type=kind)
+    record = Record(verdict="review", reasons=[Reason(code, "It is open", "review", result.name)], criteria=[result])
+    assert ("label --review" in words(banner(record).lines[1])) == (kind in ("judge", "pairwise"))
