@@ -73,6 +73,8 @@ def _why_not(name: StepName, record: Record, evidence: Evidence) -> str:
         return "The gate has no contracts"
     if name in ("comparison", "segments") and not record.criteria:
         return "The gate has no criteria"
-    if name == "segments" and any(item.tally and not item.tally.segments for item in evidence.criteria):
+    if name == "segments" and any(
+        item.tally and item.tally.scores and not item.tally.segments for item in evidence.criteria
+    ):
         return "No case is in a critical segment"
     return "There is no baseline yet" if evidence.first else "Not reached"

@@ -61,7 +61,9 @@ def _differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
 
 
 def _given(value: Any) -> Any:
-    return {key: item for key, item in value.items() if item is not None} if isinstance(value, dict) else value
+    if not isinstance(value, dict):
+        return value
+    return {key: item for key, item in value.items() if item not in (None, {})}
 
 
 def _same_lines(old: Source, new: Source) -> bool:

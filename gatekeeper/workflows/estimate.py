@@ -2,6 +2,7 @@
 
 import random
 from contextlib import closing
+from dataclasses import replace
 
 from gatekeeper.decision.evidence import CriterionEvidence
 from gatekeeper.decision.fitness import doubts, judge_factor
@@ -80,7 +81,15 @@ def _suite(setup: Setup, request: CheckRequest, estimate: Estimate) -> Suite:
         ]
         return Side(Provenance("the product", ""), answers)
 
-    return pair_up(setup, side)
+    if not setup.project.gate.criteria or setup.baseline or (setup.trust and not setup.first):
+        return pair_up(setup, side)
+    # People ask whether a suite is large enough before they have anything to compare it with.
+    suite = pair_up(replace(setup, baseline=setup.candidate), side)
+    for pair in suite.pairs:
+        pair.baseline = [replace(answer, output=f"before {answer.output}") for answer in pair.baseline]
+    note = "There is no baseline yet, so the figures are for a later check, against one whose answers all differ."
+    suite.notes = [note, *dict.fromkeys(suite.notes)]
+    return suite
 
 
 def _discordance(project: Project, item: CriterionEvidence) -> tuple[float, bool]:
