@@ -6,7 +6,7 @@ import os
 import posixpath
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -99,7 +99,7 @@ def fetch(folder: Path, ref: str, server: str, token: str) -> str:
     return _line(folder, "rev-parse", "--verify", "FETCH_HEAD^{commit}")
 
 
-def tree_state(folder: Path, *, untracked: bool = True) -> str | None:
+def tree_state(folder: Path, *, untracked: bool = True, without: Container[Path] = ()) -> str | None:
     """A hash of HEAD, of uncommitted changes, and of untracked files that git does not ignore."""
     head = head_commit(folder)
     if head is None:
@@ -110,7 +110,8 @@ def tree_state(folder: Path, *, untracked: bool = True) -> str | None:
     if untracked:
         names += _names(root, "ls-files", "--others", "--exclude-standard", *(f"--exclude={each}" for each in LITTER))
     for name in sorted(set(names)):
-        path = root / name
+        if (path := root / name) in without:
+            continue
         state.update(b"\0" + os.fsencode(name) + b"\0")
         if path.is_symlink():
             state.update(os.fsencode(path.readlink()))

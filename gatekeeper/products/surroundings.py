@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,9 +21,9 @@ INCIDENTAL = re.compile(
 )
 
 
-def folder_state(folder: Path) -> str | None:
+def folder_state(folder: Path, without: Container[Path]) -> str | None:
     """For a folder that git does not know. None when it has too many files to tell."""
-    files = _stamps([folder])
+    files = _stamps([folder], without)
     return digest(files) if len(files) < MAX_FILES else None
 
 
@@ -34,16 +34,15 @@ def built_state(ignored: list[Path]) -> str:
     return digest(_stamps(path for path in ignored if path.parent not in listed and not path.name.startswith(".")))
 
 
-def _stamps(paths: Iterable[Path]) -> list[str]:
+def _stamps(paths: Iterable[Path], without: Container[Path] = ()) -> list[str]:
     """Shallow files first, since a build keeps its results above its many working files."""
     waiting, stamps = deque(paths), list[str]()
-    ours = [
-        os.fstat(stream.fileno()) for stream in (sys.stdout, sys.stderr)
-    ]  # `> report.txt` is no change to the product.
+    # `> report.txt` is no change to the product.
+    ours = [os.fstat(stream.fileno()) for stream in (sys.stdout, sys.stderr)]
     while waiting and len(stamps) < MAX_FILES:
         path = waiting.popleft()
         with suppress(OSError):
-            if LITTER.fullmatch(path.name):
+            if LITTER.fullmatch(path.name) or path in without:
                 continue
             if not path.is_dir():
                 status = path.stat()

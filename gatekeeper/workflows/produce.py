@@ -21,6 +21,8 @@ from gatekeeper.products.interrupts import deferred_interrupts
 from gatekeeper.products.place import Place, in_copy, in_working_tree
 from gatekeeper.products.runner import CannotStart, Runner, Setting
 from gatekeeper.store.answers import AnswerCache, Entry, question_key
+from gatekeeper.store.calibrations import calibration_path
+from gatekeeper.store.labels import review_files
 from gatekeeper.workflows.project import Project
 from gatekeeper.workflows.shards import BATCH, share
 
@@ -108,7 +110,11 @@ class _Job:
         """Names the code that runs. None when that cannot be told, and then nothing is reused."""
         if base := self.order.base:
             return digest(base.commit, base.prefix)
-        return tree_state(self.project.folder) or surroundings.folder_state(self.project.folder)
+        # These hold only verdicts and labels. Anchors still count, because a product can use them as examples.
+        folder, judged = self.project.folder, self.project.gate.judged
+        ours = {(folder / calibration_path(criterion)).resolve() for criterion in judged}
+        ours.update(file for criterion in judged for file in review_files(folder, criterion.name))
+        return tree_state(folder, without=ours) or surroundings.folder_state(folder, ours)
 
     def _batch(self) -> str:
         """Untracked files are left out, since each shard's own output is one."""

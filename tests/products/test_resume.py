@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.endpoint import refuses
 from support.products import logged, outputs, product_gate, run, start, wait_for
+from support.workspace import anchors
 
 from gatekeeper.domain.rows import Answer, ToolCall
 from gatekeeper.store import answers
@@ -87,6 +88,27 @@ def test_a_check_that_fails_at_the_judge_keeps_the_products_answers(workspace, e
     endpoint.script = fair
     assert workspace.check().criterion["candidate"] == 1
     assert len(logged(workspace)) == 8
+
+
+@pytest.mark.parametrize("git", [False, True])
+def test_calibrating_and_reviewing_keep_the_answers_and_new_anchors_do_not(workspace, endpoint, git):
+    workspace.judged(endpoint, [True] * 8, [True] * 8)
+    workspace.write("cases.jsonl", [{"case_id": f"q{i}", "input": f"Question {i}?"} for i in range(8)])
+    workspace.gate(cases="cases.jsonl", candidate={"command": "echo x >> calls.log; echo RIGHT"})
+    (calibration,) = workspace.path.glob("*.calibration.json")
+    if git:
+        workspace.commit()
+
+    def asked_after_writing(name, content):
+        workspace.write(name, content)
+        assert "calibration is damaged" in workspace.check().error
+        return len(logged(workspace))
+
+    assert asked_after_writing(calibration.name, "{}") == 8
+    assert asked_after_writing(calibration.name, "[]") == 8
+    assert asked_after_writing("reviews/correct.one.labels.jsonl", "") == 8
+    assert asked_after_writing("train.labels.jsonl", "") == 16
+    assert asked_after_writing("anchors.jsonl", anchors(62)) == 24
 
 
 def test_two_sides_with_one_product_are_each_asked(workspace):
