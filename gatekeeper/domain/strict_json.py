@@ -2,7 +2,6 @@
 
 import math
 import re
-from decimal import Decimal
 from typing import Any
 
 from jiter import from_json
@@ -25,9 +24,9 @@ class TooDeep(InvalidJSON):
     pass
 
 
-def loads(text: str | bytes, *, decimals: bool = False) -> Any:
-    """Parse one JSON value, or raise InvalidJSON. `decimals` keeps fractions exact. Lone surrogates become U+FFFD."""
-    return checked(parse(text, decimals=decimals))
+def loads(text: str | bytes) -> Any:
+    """Parse one JSON value, or raise InvalidJSON. Lone surrogates become U+FFFD."""
+    return checked(parse(text))
 
 
 def checked(value: Any) -> Any:
@@ -36,31 +35,23 @@ def checked(value: Any) -> Any:
     return value
 
 
-def parse(text: str | bytes, *, decimals: bool = False, nan: bool = False) -> Any:
+def parse(text: str | bytes, *, nan: bool = False) -> Any:
     """`loads` without its walk over the result, for a caller that checks each value itself or calls `plain`."""
     try:
         data = text.encode() if isinstance(text, str) else text
     except UnicodeEncodeError:
         data = well_formed(str(text)).encode()
     try:
-        return from_json(
-            data,
-            allow_inf_nan=nan,
-            catch_duplicate_keys=True,
-            cache_mode="keys",
-            float_mode="decimal" if decimals else "float",
-        )
+        return from_json(data, allow_inf_nan=nan, catch_duplicate_keys=True, cache_mode="keys")
     except ValueError as error:
         message = str(error)
-    except ArithmeticError:
-        raise InvalidJSON("a number is too large") from None
     if message.startswith("recursion limit"):
         raise TooDeep(_TOO_DEEP)
     if "hex escape" in message and b"\xff" not in data:
         # An escaped backslash starts no escape, so it is hidden behind a byte that UTF-8 never has.
         mended = _LONE_SURROGATE.sub(rb"\\ufffd", data.replace(b"\\\\", b"\xff")).replace(b"\xff", b"\\\\")
         if mended != data:
-            return parse(mended, decimals=decimals, nan=nan)
+            return parse(mended, nan=nan)
     place = _PLACE.fullmatch(message)
     if place is None:
         raise InvalidJSON(message)
@@ -88,5 +79,5 @@ def _check(values: Any, depth: int) -> None:
             _check(value.values(), depth + 1)
         elif kind is list:
             _check(value, depth + 1)
-        elif (kind is float or kind is Decimal) and math.isinf(value):
+        elif kind is float and math.isinf(value):
             raise InvalidJSON("a number is too large")

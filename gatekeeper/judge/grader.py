@@ -8,8 +8,9 @@ from gatekeeper.domain.model_spec import ModelSpec
 
 
 class Grader(Protocol):
-    jitter: float
-    """How far `Judgement.lean` can move with no change of the judge. 0 for a grader that gives no lean."""
+    @property
+    def jitter(self) -> float:
+        """How far `Judgement.lean` can move with no change of the judge. 0 for a grader that gives no lean."""
 
     @property
     def calls(self) -> int:
