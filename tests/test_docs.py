@@ -1,18 +1,23 @@
-"""The manual is true: its YAML loads, its commands exist and run, and its links lead somewhere."""
+"""The manual is true: its YAML loads, its commands run, its links lead somewhere, and it leaves nothing out."""
 
 import re
 import shlex
 import shutil
+import subprocess
 from typing import get_args
 
 import click
 import pytest
 import yaml
-from support.workspace import REPOSITORY
+from support import labelling
+from support.endpoint import FakeEndpoint
+from support.workspace import REPOSITORY, Workspace, anchors, answers
 
-from gatekeeper.cli import gatekeeper
+from gatekeeper.cli import COMMANDS, gatekeeper
+from gatekeeper.domain import gate, model_spec, policy, privacy, sources
 from gatekeeper.domain.record import ReasonCode
 from gatekeeper.inputs.policy_file import read_policy
+from gatekeeper.inputs.rows import read_cases
 from gatekeeper.inputs.tree import Folder, require
 from gatekeeper.workflows.project import CONTRACTS, CRITERIA, read_gate
 
@@ -38,9 +43,8 @@ def test_yaml_loads(page, workspace):
             assert read_policy(require(Folder(workspace.path), "policy.yaml")).tiers
         else:
             rest = {"contracts": [{"name": "json", "type": "valid_json"}], "judge": {"model": "any"}}
-            workspace.write(
-                "gate.yaml", text + yaml.safe_dump({key: rest[key] for key in rest.keys() - settings.keys()})
-            )
+            lacking = "".join(yaml.safe_dump({key: rest[key]}) for key in rest.keys() - settings.keys())
+            workspace.write("gate.yaml", text + lacking)
             assert read_gate(require(Folder(workspace.path), "gate.yaml"), CONTRACTS, CRITERIA).contracts
 
 
@@ -67,18 +71,114 @@ def test_commands_and_options_exist(page):
         assert {word for word in words if re.fullmatch(r"--?[a-z][a-z-]*", word)} <= known | {"--help"}, (name, words)
 
 
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if any(any(commands(text)) for text in blocks(page, "sh"))],
-    ids=lambda page: page.name,
-)
-def test_sh_blocks_run(page, workspace):
-    """In order, in a folder that has the examples and what `init` writes."""
+APP = """
+def answer(question):
+    number = int(question.split()[1].strip("?"))
+    return f"{'RIGHT' if number % 3 else 'WRONG'} {number}"
+
+if __name__ == "__main__":
+    print(answer(input()))
+"""
+
+
+def cases(n):
+    return [{"case_id": f"q{i}", "input": f"Question {i}?", "reference": f"RIGHT {i}"} for i in range(n)]
+
+
+def repository(folder):
+    workspace = Workspace(folder)
+    workspace.write("app.py", APP)
+    workspace.commit()
+    workspace.git("config", "user.name", "Tests")
+    workspace.git("config", "user.email", "tests@example.com")
+    return workspace
+
+
+def label_with_keys(workspace):
+    with labelling.Terminal(workspace) as terminal:
+        screen = terminal.press("\r")
+        while "[p]" in screen:
+            screen = terminal.press("f" if "WRONG" in screen else "p")
+        assert "new labels" in terminal.press("\r")
+
+
+def run_block(workspace, text):
+    for line in filter(str.strip, text.replace("\\\n", " ").splitlines()):
+        words = shlex.split(line, comments=True)
+        if words == ["gatekeeper", "label"]:
+            label_with_keys(workspace)
+            continue
+        stated = re.search(r"#.*exit code (\d+)", line)
+        done = subprocess.run(
+            ["bash", "-c", line], cwd=workspace.path, env=workspace.env, input="", capture_output=True, text=True
+        )
+        assert done.returncode == (int(stated[1]) if stated else 0), f"{line}\n{done.stdout}{done.stderr}"
+
+
+@pytest.fixture(scope="module")
+def judge():
+    with FakeEndpoint() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory, judge):
+    """A team's repository: a product, a judge that is fit for every tier, stored answers and two earlier checks."""
+    workspace = repository(tmp_path_factory.mktemp("project"))
+    workspace.write("cases.jsonl", cases(100))
+    workspace.write("anchors/correct.jsonl", anchors(100))
+    for name in ("baseline", "small", "large"):
+        workspace.write(f"{name}.jsonl", answers(name, [i % 3 for i in range(100)]))
+    workspace.gate(
+        cases="cases.jsonl",
+        baseline="baseline.jsonl",
+        candidate={"python": "app:answer", "concurrency": 2},
+        criteria=[{"name": "correct", "type": "judge", "rubric": "It is right.", "anchors": "anchors/correct.jsonl"}],
+        judge={"base_url": judge.url, "model": "fake"},
+    )
+    assert workspace.run("calibrate").code == 0
+    workspace.git("update-ref", "refs/remotes/origin/main", workspace.commit())
+    assert [workspace.check("--exhaustive").verdict for _ in range(2)] == ["pass", "pass"]
+    return workspace.path
+
+
+def hand_out_labels(workspace):
+    rows = labelling.export(workspace)
+    labelling.fill(workspace, rows, "second", name="second.csv")
+    votes = [{"item": row["item"], "person": "first", "label": labelling.honest(row)} for row in rows]
+    workspace.write("first.labels.jsonl", votes)
+
+
+QUICK_START = REPOSITORY / "docs/quick-start.md"
+WITH_COMMANDS = [page for page in PAGES if blocks(page, "sh") and page != QUICK_START]
+
+
+@pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda page: str(page.relative_to(REPOSITORY)))
+def test_sh_blocks_run(page, project, workspace):
+    shutil.copytree(project, workspace.path, dirs_exist_ok=True)
     shutil.copytree(REPOSITORY / "examples", workspace.path / "examples", ignore=shutil.ignore_patterns(".gatekeeper"))
-    listed = [words for text in blocks(page, "sh") for words in commands(text)]
-    for words in listed if ["init"] in listed else [["init"], *listed]:
-        done = workspace.run(*words)
-        assert done.code in (0, 10), f"{words}: {done.out}{done.err}"
+    if page.name == "labelling.md":
+        hand_out_labels(workspace)
+    for text in blocks(page, "sh"):
+        # The README starts in a clone, where uv supplies the command, and one of its lines runs these very tests.
+        run_block(workspace, re.sub(r"^uv run (pytest.*)?", "", text, flags=re.M))
+
+
+def test_the_quick_start_from_top_to_bottom(tmp_path, judge):
+    workspace = repository(tmp_path)
+    for language, text in FENCE.findall(QUICK_START.read_text(encoding="utf-8")):
+        if language == "json":
+            workspace.write("gate/cases.jsonl", text)
+            assert read_cases(require(Folder(workspace.path), "gate/cases.jsonl"))
+            workspace.write("gate/cases.jsonl", cases(50))
+        elif language == "yaml":
+            workspace.gate(**yaml.safe_load(text.replace("http://127.0.0.1:8000/v1", judge.url)))
+        else:
+            assert language == "sh"
+            run_block(workspace, text)
+    workspace.commit()
+    merged = workspace.check("--base-ref", "main")
+    assert merged.verdict == "pass" and merged.criterion["judge"]["anchors"]["n"] == 50
 
 
 def anchor(heading):
@@ -103,3 +203,32 @@ def test_every_reason_has_an_entry_and_every_page_is_in_the_readme():
     assert sorted(entries) == sorted(get_args(ReasonCode))
     readme = (REPOSITORY / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in REPOSITORY.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+GATE_KEYS = [gate.Gate, gate.Budget, model_spec.Price, privacy.Privacy, *CRITERIA.values()]
+GATE_KEYS += [sources.StoredAnswers, *get_args(sources.Product)]
+
+
+@pytest.mark.parametrize(
+    ("page", "models"),
+    [
+        ("gate-file.md", GATE_KEYS),
+        ("contracts.md", list(CONTRACTS.values())),
+        ("policies.md", [policy.Tier, policy.JudgeLimits, policy.Costs]),
+    ],
+    ids=["gate", "contracts", "policy"],
+)
+def test_every_key_is_described(page, models):
+    prose = FENCE.sub("", (REPOSITORY / "docs" / page).read_text(encoding="utf-8"))
+    named = {word for span in re.findall(r"`([\w.]+)[`:]", prose) for word in span.split(".")}
+    keys = {field.alias or name for model in models for name, field in model.model_fields.items()}
+    assert keys - named == set()
+
+
+@pytest.mark.parametrize("name", sorted(COMMANDS.keys() - {"action"}))
+def test_every_option_is_described(name):
+    """On a page that names the command. `action` is only ever called by action.yml."""
+    texts = [page.read_text(encoding="utf-8") for page in PAGES]
+    named = set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", " ".join(t for t in texts if f"gatekeeper {name}" in t)))
+    options = [each for each in gatekeeper.get_command(None, name).params if isinstance(each, click.Option)]
+    assert [option.opts for option in options if named.isdisjoint(option.opts)] == []

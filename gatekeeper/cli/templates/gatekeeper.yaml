@@ -30,7 +30,7 @@ criteria:
   # For free text, let a model judge. Label some answers with `gatekeeper label`, then run `gatekeeper calibrate`.
   # - name: correct
   #   type: judge
-  #   rubric: The answer means the same as one of the reference answers.
+  #   rubric: The answer gives the facts in the reference, and contradicts none of them.
   #   anchors: gate/anchors.jsonl
 
 # judge:
