@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from gatekeeper.domain.judgement import Judged, JudgeUse
-from gatekeeper.domain.rows import Answer, Case, Provenance
+from gatekeeper.domain.rows import Answer, Case, Pair, Provenance
 
 RECORD_FORMAT = 1
 
@@ -292,3 +292,11 @@ class Run:
     judgements: list[Judged] = field(default_factory=list)
     scores: dict[str, list[CaseScore]] = field(default_factory=dict)
     """By criterion, for the cases that were settled."""
+
+    def pairs(self) -> list[Pair]:
+        pairs = {case.case_id: Pair(case, [], []) for case in self.cases}
+        for answer in self.baseline:
+            pairs[answer.case_id].baseline.append(answer)
+        for answer in self.candidate:
+            pairs[answer.case_id].candidate.append(answer)
+        return list(pairs.values())

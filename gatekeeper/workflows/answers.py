@@ -11,7 +11,7 @@ from gatekeeper.workflows.project import Project
 from gatekeeper.workflows.stored import load_stored
 
 if TYPE_CHECKING:
-    from gatekeeper.inputs.git import GitTree
+    from gatekeeper.inputs.git_tree import GitTree
 
 
 def load_side(

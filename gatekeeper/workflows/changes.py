@@ -17,7 +17,8 @@ from gatekeeper.domain.sources import AnswerSource, ChatProduct, StoredAnswers, 
 from gatekeeper.domain.spec import Spec
 from gatekeeper.domain.text import count, listed, shorten
 from gatekeeper.errors import CannotCheck
-from gatekeeper.inputs.git import GitFailed, GitTree
+from gatekeeper.inputs.git import GitFailed
+from gatekeeper.inputs.git_tree import GitTree
 from gatekeeper.inputs.rows import read_anchors, read_cases
 from gatekeeper.inputs.tree import Source
 from gatekeeper.store.calibrations import calibration_path

@@ -16,7 +16,7 @@ from gatekeeper.domain.rows import Answer, Case, Provenance, Side
 from gatekeeper.domain.sources import Product, StoredAnswers
 from gatekeeper.domain.text import as_text
 from gatekeeper.errors import CannotCheck
-from gatekeeper.inputs.git import GitTree
+from gatekeeper.inputs.git_tree import GitTree
 from gatekeeper.judge.session import Judge
 from gatekeeper.stats.power import detectable_drop
 from gatekeeper.store.runs import list_runs, load_record

@@ -19,7 +19,7 @@ from gatekeeper.workflows.project import Project, open_project
 from gatekeeper.workflows.suite import Suite, build_suite
 
 if TYPE_CHECKING:
-    from gatekeeper.inputs.git import GitTree
+    from gatekeeper.inputs.git_tree import GitTree
     from gatekeeper.workflows.trust import Trust
 
 
@@ -102,7 +102,7 @@ def pair_up(
     if trust and baseline and cases is None:
         baseline = trust.without_dropped(baseline, candidate)
     suite = build_suite(cases, candidate, baseline)
-    suite.notes += _unknown_segments(project, suite)
+    suite.notes += unknown_segments(project, suite)
     return suite
 
 
@@ -126,7 +126,7 @@ def _from_gate_folder(name: str, folder: Path) -> str:
     return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
-def _unknown_segments(project: Project, suite: Suite) -> list[str]:
+def unknown_segments(project: Project, suite: Suite) -> list[str]:
     """A policy can serve several gates, so a name that no case has is an error only when it looks misspelt."""
     tiers = [project.tier(criterion) for criterion in project.gate.criteria]
     named = {name for tier in tiers if tier.critical_segments != "all" for name in tier.critical_segments}

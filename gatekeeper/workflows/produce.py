@@ -14,7 +14,8 @@ from gatekeeper.domain.sources import Product
 from gatekeeper.domain.text import count, digest, well_formed
 from gatekeeper.domain.user_code import inherited, up_to_root
 from gatekeeper.errors import CannotCheck, ModelUnavailable
-from gatekeeper.inputs.git import GitTree, git, head_commit, tree_state
+from gatekeeper.inputs.git import git, head_commit, tree_state
+from gatekeeper.inputs.git_tree import GitTree
 from gatekeeper.products import open_runner, surroundings
 from gatekeeper.products.asking import ask_all
 from gatekeeper.products.interrupts import deferred_interrupts

@@ -15,7 +15,7 @@ from gatekeeper.domain.sources import StoredAnswers, resolve_source
 from gatekeeper.domain.text import count
 from gatekeeper.errors import CannotCheck
 from gatekeeper.inputs.answers import ORIGIN, ORIGIN_FORMAT
-from gatekeeper.inputs.git import GitTree
+from gatekeeper.inputs.git_tree import GitTree
 from gatekeeper.inputs.rows import read_cases
 from gatekeeper.inputs.tree import require
 from gatekeeper.store.home import remove_drafts, write_whole

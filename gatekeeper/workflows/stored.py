@@ -20,7 +20,7 @@ from gatekeeper.workflows.project import Project
 from gatekeeper.workflows.shards import join
 
 if TYPE_CHECKING:
-    from gatekeeper.inputs.git import GitTree
+    from gatekeeper.inputs.git_tree import GitTree
 
 RECORD = "record.json"
 RUN_FILES = (RECORD, "scores.json", *(f"{part}.jsonl" for part in ROWS))

@@ -13,7 +13,8 @@ from gatekeeper.domain.rows import Case, Side
 from gatekeeper.domain.sources import AnswerSource, StoredAnswers, resolve_source
 from gatekeeper.errors import CannotCheck
 from gatekeeper.inputs.gate_file import read_gate
-from gatekeeper.inputs.git import GitFailed, GitTree
+from gatekeeper.inputs.git import GitFailed
+from gatekeeper.inputs.git_tree import GitTree
 from gatekeeper.inputs.policy_file import read_policy
 from gatekeeper.inputs.tree import require
 from gatekeeper.workflows.changes import Versions, setting_changes

@@ -2,7 +2,8 @@ import pytest
 from support.workspace import Workspace
 
 from gatekeeper.errors import CannotCheck
-from gatekeeper.inputs.git import GitTree, head_commit, tree_state
+from gatekeeper.inputs.git import head_commit, tree_state
+from gatekeeper.inputs.git_tree import GitTree
 
 
 def snapshot(folder):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
 
-from gatekeeper.domain.rows import Answer, Case, Pair
-from gatekeeper.domain.text import as_text, plain
+from gatekeeper.domain.rows import Answer, Pair
+from gatekeeper.domain.text import same_text
 from gatekeeper.workflows.diagnose.runs import Stored
 
 
@@ -23,7 +23,9 @@ class Layout:
     def common(self) -> set[str]:
         """A case with a new input counts as dropped and added. A mask can make the same input look new."""
         shared = self.old.keys() & self.new.keys()
-        return {key for key in shared if key in self.masked or _same_input(self.old[key].case, self.new[key].case)}
+        return {
+            key for key in shared if key in self.masked or same_text(self.old[key].case.input, self.new[key].case.input)
+        }
 
     @cached_property
     def added(self) -> set[str]:
@@ -74,7 +76,7 @@ def lay_out(old: Stored, new: Stored, kind: str | None) -> Layout:
         lent = {
             key: pair.baseline if lender.run.baseline else pair.candidate
             for key, pair in lender.pairs.items()
-            if key in old.pairs and key in new.pairs and _same_input(old.pairs[key].case, new.pairs[key].case)
+            if key in old.pairs and key in new.pairs and same_text(old.pairs[key].case.input, new.pairs[key].case.input)
         }
         before, after = own[0] or lent, own[1] or lent
     return Layout(side(old, before), side(new, after), old.masked | new.masked)
@@ -94,7 +96,3 @@ def place(case_id: str) -> bytes:
 
 def sample(ids: Collection[str], most: int | None) -> Collection[str]:
     return ids if most is None or len(ids) <= most else heapq.nsmallest(most, ids, key=place)
-
-
-def _same_input(old: Case, new: Case) -> bool:
-    return old.input == new.input or plain(as_text(old.input)) == plain(as_text(new.input))

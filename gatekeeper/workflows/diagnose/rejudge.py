@@ -184,7 +184,7 @@ class _Sitting:
                 break  # Ties and errors cost no call, so past the budget's end they would be all of the sample.
             else:
                 score = paper.criterion.combine(pair, [(ask, replies[ask.question, ask.repeat]) for ask in asks])
-                into[key] = score.candidate_low if score.candidate_low == score.candidate_high else None
+                into[key] = score.known("candidate")
         split = Split(study.layout, study.split.seen, paper.scores, paper.samples)
         if cut := len(replies) < len(paper.on_cases):
             study.obstacle = RAISE_BUDGET

@@ -10,7 +10,6 @@ from gatekeeper.domain.rows import Pair
 from gatekeeper.domain.text import count
 from gatekeeper.errors import CannotCheck
 from gatekeeper.store.runs import find_run, list_runs, load_record, load_run
-from gatekeeper.workflows.label.reviews import pairs_of
 from gatekeeper.workflows.project import Project
 from gatekeeper.workflows.rescore.masked import masked_ids
 
@@ -39,7 +38,7 @@ class Stored:
 
     @cached_property
     def pairs(self) -> dict[str, Pair]:
-        return {pair.case.case_id: pair for pair in pairs_of(self.run) if pair.candidate}
+        return {pair.case.case_id: pair for pair in self.run.pairs() if pair.candidate}
 
     @cached_property
     def masked(self) -> set[str]:

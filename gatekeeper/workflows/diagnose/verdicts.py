@@ -35,8 +35,7 @@ def _judged_again(criterion: JudgedCriterion, layout: Layout, new: Stored, seen:
         if key not in layout.changed and seen:
             found[key] = seen.known(key)
         elif same_answers(layout.old[key].candidate, new.pairs[key].baseline):
-            known = score.baseline_low if score.baseline_low == score.baseline_high else None
-            found[key] = 0.5 if criterion.type == "pairwise" else known
+            found[key] = 0.5 if criterion.type == "pairwise" else score.known("baseline")
     return found
 
 

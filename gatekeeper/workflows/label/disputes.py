@@ -11,7 +11,6 @@ from gatekeeper.domain.record import Run
 from gatekeeper.domain.rows import Case, Label
 from gatekeeper.stats.rates import SLACK
 from gatekeeper.workflows.label.batches import asides, new_batch
-from gatekeeper.workflows.label.reviews import pairs_of
 from gatekeeper.workflows.project import Project
 
 
@@ -39,7 +38,7 @@ def open_disputes(project: Project, criterion: JudgedCriterion, disputes: Iterab
 
 def doubtful_cases(run: Run, criterion: JudgedCriterion) -> list[Dispute]:
     """Those that the judge found worse, gave no verdict on, or contradicted itself about."""
-    pairs, found = {pair.case.case_id: pair for pair in pairs_of(run)}, []
+    pairs, found = {pair.case.case_id: pair for pair in run.pairs()}, []
     claims: dict[str, Label] = {"the baseline": "1", "the candidate": "2", "neither side": "tie"}
     for score in run.scores.get(criterion.name, []):
         pair = pairs[score.case_id]

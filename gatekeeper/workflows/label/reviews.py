@@ -15,7 +15,6 @@ from gatekeeper.domain.labels import Batch, Forecast, Item
 from gatekeeper.domain.policy import Tier
 from gatekeeper.domain.privacy import Mask
 from gatekeeper.domain.record import CriterionResult, Record, Run
-from gatekeeper.domain.rows import Pair
 from gatekeeper.domain.sources import StoredAnswers, resolve_source
 from gatekeeper.errors import CannotCheck
 from gatekeeper.stats.audit import room
@@ -56,14 +55,6 @@ def stored_check(project: Project, name: str | None) -> Run:
     if _asked(run.record.gate) != _asked(Mask(project.gate.privacy).deep(project.gate.model_dump(mode="json"))):
         raise CannotCheck("The criteria or `privacy` changed since that check. Run `gatekeeper check` again first.")
     return run
-
-
-def pairs_of(run: Run) -> list[Pair]:
-    pairs = {case.case_id: Pair(case, [], []) for case in run.cases}
-    for side in ("baseline", "candidate"):
-        for answer in getattr(run, side):
-            getattr(pairs[answer.case_id], side).append(answer)
-    return list(pairs.values())
 
 
 def plan_review(project: Project, run: Run, name: str | None, again_by: str | None = None) -> Review:
@@ -131,7 +122,7 @@ def _tracks(project: Project, run: Run, criterion: JudgedCriterion, result: Crit
     codes = {reason.code for reason in record.reasons if reason.criterion == criterion.name}
     noted = any(note.startswith(f'{HACKING_NOTE}"{criterion.name}"') for note in record.notes)
     limits = thresholds(Tier.model_validate(record.policy[result.tier]), len(record.criteria))
-    audit = open_audit(criterion, pairs_of(run), review_votes(project, criterion.name), None)
+    audit = open_audit(criterion, run.pairs(), review_votes(project, criterion.name), None)
     if audit.order and (noted or codes.intersection(SETTLED_OVERALL)):
         yield overall_rounds(audit, limits, confirming="inconclusive" not in codes)
     for segment in result.segments:

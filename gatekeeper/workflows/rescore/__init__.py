@@ -12,8 +12,7 @@ from gatekeeper.domain.rescoring import Rescoring
 from gatekeeper.errors import CannotCheck
 from gatekeeper.inputs.rows import read_cases
 from gatekeeper.store.runs import find_run, load_record, load_run, save_run
-from gatekeeper.workflows.gather import CheckRequest, Setup, _unknown_segments
-from gatekeeper.workflows.label.reviews import pairs_of
+from gatekeeper.workflows.gather import CheckRequest, Setup, unknown_segments
 from gatekeeper.workflows.project import Project, open_project
 from gatekeeper.workflows.recording import complete_run
 from gatekeeper.workflows.rescore.differences import changed_cases, changed_results, changed_settings
@@ -29,8 +28,8 @@ def rescore(gate_file: Path, name: str, tier: str | None) -> Rescoring:
     anchors_only = was.kind == "anchors"
     if anchors_only and not project.gate.judged:
         raise CannotCheck(f"{was.id} checked only a judge, and no criterion of {project.file.name} uses one.")
-    suite = Suite(pairs_of(original), was.candidate, was.baseline)
-    suite.notes = [] if anchors_only else _unknown_segments(project, suite)
+    suite = Suite(original.pairs(), was.candidate, was.baseline)
+    suite.notes = [] if anchors_only else unknown_segments(project, suite)
 
     evidence = free_evidence(setup, suite, CheckRequest(gate_file, anchors_only=anchors_only))
     # What the check found out about its base cannot be found out again, and must not be lost.

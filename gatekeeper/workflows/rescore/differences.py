@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any, Literal
 
 from gatekeeper.domain.gate import ComputedCriterion
-from gatekeeper.domain.record import CaseScore, Record, Run
+from gatekeeper.domain.record import Record, Run
 from gatekeeper.domain.rescoring import Difference, RescoredCase
 from gatekeeper.domain.rows import Missing
 from gatekeeper.domain.text import as_text
@@ -87,15 +87,10 @@ def changed_cases(original: Run, run: Run) -> list[RescoredCase]:
         stored = {score.case_id: score for score in original.scores.get(name, [])}
         for score in scores:
             for side in SIDES if stored.get(score.case_id, score) != score else ():
-                before, after = _known(stored[score.case_id], side), _known(score, side)
+                before, after = stored[score.case_id].known(side), score.known(side)
                 if _moved(before, after):
                     found.append(RescoredCase(name, score.case_id, side, before, after))
     return found
-
-
-def _known(score: CaseScore, side: Side) -> float | None:
-    low: float = getattr(score, f"{side}_low")
-    return low if low == getattr(score, f"{side}_high") else None
 
 
 def _moved(before: str | float | None, after: str | float | None) -> bool:
