@@ -1,7 +1,6 @@
 """The judge as a stored check heard it. Its raw replies are read again by today's parser, and nothing is asked."""
 
 import asyncio
-import re
 from collections import defaultdict, deque
 from collections.abc import Coroutine, Iterable
 from dataclasses import replace
@@ -13,11 +12,8 @@ from gatekeeper.domain.privacy import KEY_MARK, MASK_MARK
 from gatekeeper.domain.rows import Anchor, Missing
 from gatekeeper.judge.prompt import VERDICTS
 from gatekeeper.judge.remote import RemoteGrader
-from gatekeeper.judge.reply import read_verdict
+from gatekeeper.judge.reply import gave_up, read_verdict
 from gatekeeper.judge.session import Judge
-
-_PARSER_GAVE_UP = re.compile(r"the (?:reply has|reply is prose|reply's JSON|verdict) ")
-"""Any other cause, such as a cut-off or a refusal, says that the stored text is not the whole reply."""
 
 
 def is_masked(text: str) -> bool:
@@ -29,7 +25,7 @@ def read_again(stored: Judgement, question: Question, brief: Brief, threshold: f
         return (
             replace(stored, verdict="pass" if stored.lean > threshold else "fail") if brief.kind == "judge" else stored
         )
-    if is_masked(stored.raw) or not (stored.verdict or _PARSER_GAVE_UP.match(stored.missing or "")):
+    if is_masked(stored.raw) or not (stored.verdict or gave_up(stored.missing or "")):
         return stored
     read = read_verdict(stored.raw, question, VERDICTS[brief.kind])
     if isinstance(read, Missing):

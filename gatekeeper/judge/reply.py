@@ -48,6 +48,14 @@ def read_verdict(text: str, question: Question, allowed: tuple[str, ...]) -> tup
     return words[given.pop()], reason
 
 
+def gave_up(cause: str) -> bool:
+    """Whether `read_verdict` found text and no verdict in it. Records hold its causes, so their openings must stay.
+
+    Any other cause, such as a cut-off or a refusal, says that the stored text is not the whole reply.
+    """
+    return cause.startswith(("the reply has ", "the reply is prose", "the reply's JSON ", "the verdict "))
+
+
 def _one_case(found: dict[str, Any]) -> list[tuple[str, Any]]:
     if len({key.lower() for key in found}) < len(found):
         raise BrokenJson("a key is given twice")

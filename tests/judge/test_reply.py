@@ -8,7 +8,7 @@ from support.endpoint import Request
 from gatekeeper.domain.judgement import Question
 from gatekeeper.domain.rows import Missing
 from gatekeeper.judge.prompt import VERDICTS, tagged
-from gatekeeper.judge.reply import read_verdict
+from gatekeeper.judge.reply import gave_up, read_verdict
 
 PASS = '{"reason": "fine", "verdict": "pass"}'
 FAIL = '{"reason": "wrong", "verdict": "fail"}'
@@ -103,3 +103,12 @@ def test_nothing_around_or_inside_a_fail_makes_it_a_pass(before, reason, after):
 def test_no_text_can_close_its_tag(text):
     request = Request({"messages": [{"content": tagged(Question("q" + text, (), (text,)))}]}, {}, 0)
     assert (request.piece("input"), request.piece("output")) == ("q" + text, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["<think>", "Fine.", '{"verdict": ', "{}", '{"verdict": "maybe"}', '{"verdict": "pass"} {"verdict": "fail"}'],
+)
+def test_a_rescore_knows_the_parsers_own_causes(text):
+    assert gave_up(read_verdict(text, Question("", (), ("",)), ("pass", "fail")).cause)
+    assert not gave_up("the reply was cut off")
