@@ -20,7 +20,7 @@ from tabulate import tabulate
 from timing import BAD, GATEKEEPER, GOOD, Timed, mark_judge, read_rows, timed, write_rows
 
 PEERS = ["evalproof==0.2.1", "statgate==0.1.1"]
-LATENCY, TUNED_CONCURRENCY, RUBRIC = 0.2, 32, "The answer means the same as one of the reference answers."
+LATENCY, TUNED_CONCURRENCY, RUBRIC = 0.2, 32, "A reference gives this answer, in any wording."
 JUDGED = [
     ("nq301", "fid-kd", "dpr"),
     ("nq301", "fid", "ance-fid"),

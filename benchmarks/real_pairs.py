@@ -20,7 +20,7 @@ from tabulate import tabulate
 from timing import GATEKEEPER, read_rows, timed, write_rows
 
 VERDICTS = ["pass", "review", "block"]
-RUBRIC = "The answer means the same as one of the reference answers."
+RUBRIC = "A reference gives this answer, in any wording."
 
 
 def check(folder, old, new, known, *options):

@@ -82,7 +82,10 @@ class Workspace:
 
     def gate(self, **changes):
         """Change keys of gatekeeper.yaml. None removes a key."""
-        self.settings = {key: value for key, value in (self.settings | changes).items() if value is not None}
+        for key, value in changes.items():
+            self.settings[key] = value
+            if value is None:
+                del self.settings[key]
         self.write("gatekeeper.yaml", self.settings)
 
     def policy(self, **standard):
