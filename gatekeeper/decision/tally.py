@@ -8,6 +8,7 @@ from gatekeeper.domain.record import CaseScore
 from gatekeeper.domain.rows import Case
 from gatekeeper.stats.interval import Differences
 from gatekeeper.stats.rates import SLACK
+from gatekeeper.stats.segments import count_is_foreseen
 from gatekeeper.stats.stopping import (
     FIRST_LOOK,
     LOOK_EVERY,
@@ -127,4 +128,7 @@ class Tally:
         return ((segment, self._open[segment]) for segment in case.segments.items() if segment in self._open)
 
     def _is_clear(self, sample: Sample) -> bool:
-        return segment_is_clear(sample.worst, self.limits, sample.total)
+        """Its size must also be plain, since the other segments' level depends on whether this one counts as a test."""
+        level = self.limits.block_alpha / len(self.segments)
+        sure = count_is_foreseen(sample.discordant, sample.n, sample.total, level)
+        return sure and segment_is_clear(sample.worst, self.limits, sample.total)

@@ -1,5 +1,6 @@
 """Tarone's correction for many exact sign tests."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable
 
@@ -11,3 +12,9 @@ def tarone_divisor(discordant: Iterable[int], level: float) -> int:
     while bisect_right(smallest_p, level / divisor) > divisor:
         divisor += 1
     return divisor
+
+
+def count_is_foreseen(discordant: int, n: int, total: int, strictest_level: float) -> bool:
+    """Whether the first `n` of a test's cases tell if Tarone's divisor will count it: it is plainly large, or tiny."""
+    needed, expected = -math.log2(strictest_level), discordant * total / max(1, n)
+    return discordant >= needed or not 2 < expected < 2 * needed

@@ -52,3 +52,7 @@ def test_early_stopping_holds_the_error_rates(name, cases):
 def test_early_stopping_waits_for_a_small_hurt_segment():
     rates = simulate(Setting("standard", 1500, 0, (0.04, 0.96), 0.3), 100)
     assert rates.early["block"] > 0.9 and rates.differing == 0 and rates.judged < 0.5
+
+
+def test_a_segment_that_stops_early_does_not_move_another_s_level():
+    assert simulate(Setting("standard", 1000, 0, (0.1,) * 10, 0.1), 200, seed=1).differing == 0
