@@ -157,21 +157,25 @@ def speed(options, spec, cases):
     path, rows = find_model(spec, Path.cwd()).path, []
 
     def show(name, verdicts, seconds):
-        each = seconds / len(questions)
-        rows.append([name, *each, *(each / (rows[0][1:3] if rows else each)), sum(not verdict for verdict in verdicts)])
-        print(f"{name}: {each[0]:.2f} s a verdict", file=sys.stderr)
+        each = seconds / len(verdicts)
+        ratios = each / (rows[0][2:4] if rows else each)
+        rows.append([name, len(verdicts), *each, *ratios, verdicts.count(None)])
+        print(f"{name}: {each[0]:.2f} s a verdict ({each[1]:.2f} of CPU)", file=sys.stderr)
 
     judgements, ours = asyncio.run(graded(spec, questions))
     show("embedded judge", [judgement.verdict for judgement in judgements], ours)
     step, tokens = raw_speed(path, spec.threads, questions)
     show("create_chat_completion, JSON", *generating_json(path, spec.threads, questions))
     if options.llama_server:
-        with serving(options.llama_server, path, spec.threads) as (url, server):
+        # A build without vector instructions, such as conda-forge's, takes half a minute a verdict in BF16.
+        served = find_model(spec.model_copy(update={"quantisation": options.server_quantisation}), Path.cwd())
+        few = questions[: options.server_answers]
+        with serving(options.llama_server, served.path, spec.threads) as (url, server):
             limit = {"max_tokens": REPLY_TOKENS}
             remote = ModelSpec(base_url=url, model="local", concurrency=SLOTS, timeout=900, parameters=limit)
-            judgements, seconds = asyncio.run(graded(remote, questions, SLOTS, server))
-        show("llama-server, remote judge", [judgement.verdict for judgement in judgements], seconds)
-    headers = [f"{len(questions)} answers", "s a verdict", "CPU s", "Times ours", "In CPU time", "Missing"]
+            judgements, seconds = asyncio.run(graded(remote, few, SLOTS, server))
+        show(f"llama-server, {served.quantisation}", [judgement.verdict for judgement in judgements], seconds)
+    headers = ["", "Answers", "s a verdict", "CPU s", "Times ours", "In CPU time", "Missing"]
     print(tabulate(rows, headers, floatfmt=".2f"))
     rate, raw = tokens / ours, STEP / step
     print(
@@ -229,6 +233,8 @@ def main():
     parser.add_argument("--threads", type=int, default=usable_cores())
     parser.add_argument("--answers", type=int, help="the default is 16 for speed, and all for accuracy")
     parser.add_argument("--llama-server", metavar="PROGRAM", help="also time this server (Linux)")
+    parser.add_argument("--server-quantisation", default="Q8_0")
+    parser.add_argument("--server-answers", type=int, default=8, help="the server gets only the first of the answers")
     parser.add_argument("--leans", type=Path, help="write the leans to this file, to compare machines")
     options = parser.parse_args()
     spec = ModelSpec(local=options.model, quantisation=options.quantisation, threads=options.threads)

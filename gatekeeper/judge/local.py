@@ -32,7 +32,7 @@ class LocalGrader:
     def __init__(self, spec: ModelSpec, folder: Path) -> None:
         if spec.parameters:
             raise CannotCheck("The embedded judge samples nothing, so it takes no `parameters`.")
-        self._model, self._name = LocalModel(spec, folder), spec.name
+        self._model = LocalModel(spec, folder)
         self.calls = 0
 
     @cached_property
@@ -41,14 +41,18 @@ class LocalGrader:
         return 0.1 if self._model.file.quantisation in ("F32", "F16", "BF16") else 0.4
 
     @property
+    def _name(self) -> str:
+        """The model is known by its content, so the same file under another name is the same judge."""
+        return f"sha256:{self._model.file.hash[:16]}"
+
+    @property
     def window(self) -> int:
         return self._model.window
 
     def identity(self, brief: Brief) -> dict[str, str]:
-        """The model is known by its content, so the same file under another name is the same judge."""
         samples = [Question("input\ninput", ("reference",) * 2, (text,) * _outputs(brief)) for text in ("", "a\nb")]
         return {
-            "model": f"sha256:{self._model.file.hash[:16]}",
+            "model": self._name,
             "prompt": digest([local_prompt.messages(Brief(brief.kind, ""), one) for one in samples], length=12),
             "reply schema": digest(local_prompt.WORDS[brief.kind], length=12),
             "parser": PARSER_VERSION,

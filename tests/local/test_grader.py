@@ -3,11 +3,13 @@ import shutil
 
 import pytest
 from support.tiny_model import tiny_weights, write_safetensors, write_tiny_model
+from support.workspace import REPOSITORY
 
 from gatekeeper.domain.judgement import Brief, Question
 from gatekeeper.domain.model_spec import ModelSpec
 from gatekeeper.errors import CannotCheck
 from gatekeeper.judge.grader import open_grader
+from gatekeeper.store.calibrations import load_calibration
 
 pytestmark = [pytest.mark.local, pytest.mark.usefixtures("cache")]
 
@@ -95,3 +97,9 @@ def test_a_file_that_is_no_model_stops_every_call(tmp_path):
     (tmp_path / "page.gguf").write_text("<html>Sign in to download this file</html>")
     with pytest.raises(CannotCheck, match=r"could not load page\.gguf: .*magic"):
         grade(grader_of(tmp_path / "page.gguf"), (BRIEF, about("a")), (BRIEF, about("b")))
+
+
+def test_the_examples_calibration_is_of_todays_prompt(tiny):
+    stored = load_calibration(REPOSITORY / "anchors/qa.correct.calibration.json").identity
+    today = grader_of(tiny).identity(BRIEF)
+    assert [part for part in today if stored[part] != today[part]] == ["model"]

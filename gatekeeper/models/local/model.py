@@ -88,9 +88,14 @@ class LocalModel:
 
     async def _run(self, turn: list[_Call]) -> None:
         work, key = turn[0].group
-        job = asyncio.wrap_future(_THREAD.submit(lambda: work(self._load(), key, [call.item for call in turn])))
+        items = [call.item for call in turn]
+
+        def job() -> list[Any]:
+            self._stop.clear()
+            return work(self._load(), key, items)
+
         try:
-            results = await job
+            results = await asyncio.wrap_future(_THREAD.submit(job))
         except Exception as error:
             for call in turn:
                 if not call.result.done():
@@ -111,4 +116,3 @@ class LocalModel:
         if self._engine:
             self._engine.close()
             self._engine = None
-        self._stop.clear()
