@@ -41,7 +41,7 @@ def _judge(item: CriterionEvidence) -> JudgeResult | None:
         return None
     result = JudgeResult(item.judge.identity, item.judge.calibration, anchors=item.judge.today)
     if quality := item.judge.quality:
-        result.kappa, result.flip_rate = quality.kappa, quality.flip_rate
+        result.kappa, result.flip_rate = quality.kappa, quality.flip_rate if quality.repeated else None
         result.false_accept, result.false_reject = quality.false_accept, quality.false_reject
         result.form_shift = max(quality.form_shifts.values(), key=abs, default=0.0)
         result.factor = judge_factor(quality, item.tier.judge)

@@ -48,8 +48,9 @@ def _quiet_steps(record: Record, evidence: Evidence) -> dict[StepName, str]:
         total = sum(result.n for result in anchors)
         same = total - sum(result.changed for result in anchors)
         said["judge"] = f"The calibrated judge repeated {same:,} of its {count(total, 'verdict')} on the anchors"
-        flips = max(judge.flip_rate or 0.0 for judge in judges)
-        said["stability"] = f"When calibrated, its repeated verdicts differed {flips:.1%} of the time"
+        said["stability"] = f"It samples nothing, and {total - same:,} of its verdicts on frozen answers moved today"
+        if flips := [judge.flip_rate for judge in judges if judge.flip_rate is not None]:
+            said["stability"] = f"When calibrated, its repeated verdicts differed {max(flips):.1%} of the time"
     if compared := [
         criterion for criterion in sound if criterion.difference is not None and criterion.stopped in (None, "early")
     ]:

@@ -99,6 +99,8 @@ class JudgeQuality:
     """On anchors where people agreed with each other."""
     factor: float
     cautious_factor: float
+    repeated: bool = True
+    """False for a judge that reads logits. It samples nothing, so it was asked once."""
     unreadable: float = 0.0
     """The share of verdicts that are missing."""
     form_shifts: dict[str, float] = field(default_factory=dict)

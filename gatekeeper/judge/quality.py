@@ -30,6 +30,7 @@ def measure_quality(calibration: Calibration, anchors: Sequence[Anchor]) -> Judg
         factor=factor,
         # A pair's two rates come from the same anchors, so their errors add up.
         cautious_factor=factor - (sum(gaps) if pairwise else math.hypot(*gaps)),
+        repeated=not any(entry.leans for entry in entries),
         unreadable=_unreadable(entries),
         form_shifts={
             shift.form: shift.change
