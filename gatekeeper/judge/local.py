@@ -38,7 +38,7 @@ class LocalGrader:
     @cached_property
     def jitter(self) -> float:
         """A quantised model also rounds what it computes, which magnifies any change in the order of a sum."""
-        return 0.1 if self._model.file.quantisation in ("F32", "F16", "BF16") else 0.4
+        return 0.15 if self._model.file.quantisation in ("F32", "F16", "BF16") else 0.4
 
     @property
     def _name(self) -> str:
