@@ -40,7 +40,7 @@ from gatekeeper.models.local.llama import STEP, llama_cpp
 from gatekeeper.models.local.sharing import common_length
 from gatekeeper.stats.threshold import held_out_verdicts
 
-BRIEF = Brief("judge", "The answer means the same as one of the reference answers.")
+BRIEF = Brief("judge", "The answer gives the same fact as a reference answer.")
 WARM_UP = Question("What is two and two?", ("four",), ("4",))
 SLOTS, REPLY_TOKENS = 4, 128
 

@@ -11,7 +11,7 @@ contracts:
 criteria:
   - name: correct
     type: judge
-    rubric: The answer means the same as one of the reference answers.
+    rubric: The answer gives the same fact as a reference answer.
     anchors: ../../anchors/qa.jsonl
 
 judge:
