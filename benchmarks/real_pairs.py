@@ -56,7 +56,7 @@ def main(data, replay_judge):
             (folder / "gatekeeper.yaml").write_text(json.dumps(gate | judge))
             (folder / "people.yaml").write_text(json.dumps(gate | {"criteria": [{"name": "people", "type": "score"}]}))
             timed(folder, GATEKEEPER, "calibrate", codes=(0,))
-            table, differing, calls, every = Counter(), 0, 0, 0
+            table, differing, calls, every = Counter(), [], 0, 0
             for old, new in permutations(systems.values(), 2):
                 people = check(folder, old, new, lambda row: row["label"], "-c", "people.yaml")
                 early, full = (
@@ -64,14 +64,15 @@ def main(data, replay_judge):
                     for more in ([], ["--exhaustive"])
                 )
                 table[people["verdict"], early["verdict"]] += 1
-                differing += early["verdict"] != full["verdict"]
+                if early["verdict"] != full["verdict"]:
+                    differing.append(f"{early['verdict']} for {full['verdict']}, where people give {people['verdict']}")
                 calls, every = calls + early["judge"]["calls"], every + 2 * early["n"]
         finally:
             server.kill()
     rows = [[f"People: {people}", *(table[people, verdict] for verdict in VERDICTS)] for people in VERDICTS]
     print(tabulate(rows, ["", *(f"GPT-4: {verdict}" for verdict in VERDICTS)], "github"))
     pairs = table.total()
-    print(f"\n{differing} of {pairs} verdicts differ from --exhaustive.")
+    print(f"\n{len(differing)} of {pairs} verdicts differ from --exhaustive.", *differing, sep="\n  ")
     print(f"A check took {calls / pairs:.0f} calls on average, anchors included; it has {every / pairs:.0f} answers.")
     return 1 if table["block", "pass"] else 0
 
