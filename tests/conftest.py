@@ -1,7 +1,13 @@
+import signal
+
 import pytest
 from hypothesis import settings
 from support.endpoint import FakeEndpoint
 from support.workspace import Workspace
+
+# A shell starts a background job with these ignored, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
