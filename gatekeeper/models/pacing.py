@@ -9,6 +9,8 @@ START = 128
 MOST = 240
 """With the files that a process has open anyway, this stays under macOS's default limit of 256."""
 FEWEST_WHEN_QUEUED = 8
+STARTED_TOGETHER = 4
+"""In one turn of the event loop. If all started together, none would be sent until the last had been prepared."""
 
 
 class Pacer:
@@ -18,6 +20,7 @@ class Pacer:
         self._waiting: deque[asyncio.Future[None]] = deque()
         self._fastest = math.inf
         self._slowed_at = self._resume_at = -math.inf
+        self._may_start = STARTED_TOGETHER
         self.in_flight = 0
 
     @property
@@ -41,10 +44,17 @@ class Pacer:
         asyncio.get_running_loop().call_soon(self._admit)
 
     def _admit(self) -> None:
-        while self._waiting and self.in_flight < self.limit and monotonic() >= self._resume_at:
+        while self._waiting and self._may_start and self.in_flight < self.limit and monotonic() >= self._resume_at:
             if not (turn := self._waiting.popleft()).cancelled():
                 turn.set_result(None)
                 self.in_flight += 1
+                self._may_start -= 1
+                if not self._may_start:
+                    asyncio.get_running_loop().call_soon(self._admit_more)
+
+    def _admit_more(self) -> None:
+        self._may_start = STARTED_TOGETHER
+        self._admit()
 
     def answered(self, seconds: float) -> None:
         self._fastest = min(self._fastest, seconds)

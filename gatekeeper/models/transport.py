@@ -1,59 +1,41 @@
 """One HTTP call through the openai package, with no key or header that the endpoint should not get."""
 
-import asyncio
 import os
-from contextlib import AsyncExitStack
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
 import openai
-from aiohttp import ClientError
 from pydantic_core import to_json
 
 from gatekeeper.config.model import ModelSpec
 from gatekeeper.errors import ModelUnavailable
-from gatekeeper.limits import REPLY_BYTES
 from gatekeeper.models.completion import Completion
+from gatekeeper.models.connection import Connections, NoReply, Oversize
 from gatekeeper.models.failure import FailedCall, read_error
-from gatekeeper.models.proxy import proxy_for
-from gatekeeper.models.tls import tls_context
 from gatekeeper.models.wire import read_completion
 from gatekeeper.text.secrets import protect, scrub
 
 CONNECT_SECONDS = 10
-LARGE_BYTES, LARGE_AT_ONCE = 250_000, 2
+LARGE_AT_ONCE = 2
 """Hundreds of calls are in flight, so only a few replies at a time may grow large."""
 
 
-class _Oversize(openai.OpenAIError):
-    pass
-
-
-class _BoundedClient(openai.DefaultAioHttpClient):
-    """The openai package would read a reply, or an error, of any size."""
+class _OverOurConnections(httpx2.AsyncBaseTransport):
+    """The openai package's own would read a reply of any size, and takes longer to load and for each call."""
 
     def __init__(self, url: str) -> None:
-        proxy = proxy_for(url)
-        # A redirect would send the answers to a host that the gate file does not name. Of the environment, only
-        # the certificates are left to httpx2, which fails on a proxy that it cannot use even where none applies.
-        super().__init__(follow_redirects=False, proxy=proxy, trust_env=False, verify=tls_context(url, proxy))
-        self._room = asyncio.Semaphore(LARGE_AT_ONCE)
+        self._connections = Connections(url, CONNECT_SECONDS, LARGE_AT_ONCE)
 
-    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        options["stream"] = True
-        reply, body = await super().send(request, **options), bytearray()
-        async with AsyncExitStack() as until_read:
-            until_read.push_async_callback(reply.aclose)
-            until_read.callback(body.clear)  # An error's traceback would keep it alive.
-            async for chunk in reply.aiter_bytes():
-                if len(body) <= LARGE_BYTES < len(body) + len(chunk):
-                    await until_read.enter_async_context(self._room)
-                body += chunk
-                if len(body) > REPLY_BYTES:
-                    raise _Oversize
-            reply.headers.pop("content-encoding", None)
-            return httpx2.Response(reply.status_code, headers=reply.headers, content=bytes(body), request=request)
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        # The connections unpack a reply, so it is for them to say which encodings they take.
+        asked = {name: value for name, value in request.headers.items() if name != "accept-encoding"}
+        reply, body = await self._connections.call(request.method, str(request.url), asked, request.content)
+        headers = [(name, value) for name, value in reply.raw_headers if name.lower() != b"content-encoding"]
+        return httpx2.Response(reply.status, headers=headers, content=body)
+
+    async def aclose(self) -> None:
+        await self._connections.close()
 
 
 class Transport:
@@ -71,8 +53,8 @@ class Transport:
             base_url=spec.url,
             api_key="none",
             max_retries=0,
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=_BoundedClient(spec.url),
+            # httpx2 would read the environment's proxies, and fail on one that it cannot use even where none applies.
+            http_client=httpx2.AsyncClient(transport=_OverOurConnections(spec.url), trust_env=False),
         )
 
     async def send(self, body: dict[str, Any]) -> Completion | FailedCall:
@@ -80,11 +62,11 @@ class Transport:
             reply = await self._client.post(
                 self._url, cast_to=httpx2.Response, content=to_json(body), options={"headers": self._headers}
             )
-        except _Oversize:
-            return FailedCall("oversize", f"the reply is larger than the limit of {REPLY_BYTES // 10**6} MB")
+        except NoReply as error:
+            return FailedCall("oversize" if isinstance(error, Oversize) else "passing", scrub(str(error)))
         except openai.APIStatusError as error:
             return read_error(error.status_code, error.response.text, error.response.headers)
-        except (openai.APIConnectionError, ClientError, OSError) as error:
+        except openai.APIConnectionError as error:
             return FailedCall("passing", scrub(f"the connection failed: {error.__cause__ or error}"))
         return read_completion(reply.text, reply.headers)
 

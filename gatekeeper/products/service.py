@@ -136,7 +136,7 @@ class ServiceRunner(CodeRunner):
             self._process.note_descendants()
 
     async def attempt(self, question: Any) -> Answer:
-        from gatekeeper.products.service_client import NoReply
+        from gatekeeper.models.connection import NoReply
 
         assert self._client is not None
         try:

@@ -1,19 +1,14 @@
-"""Calls to a service. They wait while it says that it is busy, and go to no other address."""
+"""Calls to a service. They wait while it says that it is busy."""
 
 import asyncio
 import random
 from time import monotonic
 from urllib.parse import urlsplit
 
-import aiohttp
-from yarl import URL
-
-from gatekeeper.limits import REPLY_BYTES
+from gatekeeper.models.connection import Connections, NoReply
 from gatekeeper.models.endpoint import ATTEMPTS, FIRST_WAIT, LONGEST_RETRY_AFTER, LONGEST_WAIT
 from gatekeeper.models.failure import retry_after
 from gatekeeper.models.pacing import Pacer
-from gatekeeper.models.proxy import proxy_for
-from gatekeeper.models.tls import tls_context
 from gatekeeper.products.base import CannotStart
 from gatekeeper.products.service_reply import Reply
 
@@ -21,20 +16,11 @@ READY_SECONDS = 5.0
 """For one look at whether the service is ready."""
 
 
-class NoReply(Exception):
-    """The message is the case's error."""
-
-
 class Client:
     def __init__(self, url: str, headers: dict[str, str], timeout: float) -> None:
-        self._address, self._timeout, self._proxy = urlsplit(url), timeout, proxy_for(url)
+        self._address, self._timeout = urlsplit(url), timeout
         self._headers = {name.lower(): value for name, value in headers.items()}
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=tls_context(url, self._proxy)),
-            timeout=aiohttp.ClientTimeout(),
-            # A session's cookie would carry one case's conversation into the next.
-            cookie_jar=aiohttp.DummyCookieJar(),
-        )
+        self._connections = Connections(url)
         self._pacer = Pacer(None)
         self._busy_since: float | None = None
 
@@ -73,35 +59,16 @@ class Client:
             return f"nothing answers at {address.netloc}"
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._connections.close()
 
     async def _call(self, url: str, body: bytes | None) -> Reply:
         method, headers = ("GET", {}) if body is None else ("POST", {"content-type": "application/json"})
-        started, data = monotonic(), bytearray()
-        try:
-            async with self._session.request(
-                method,
-                URL(url, encoded=True),
-                data=body,
-                headers=headers | self._headers,
-                proxy=self._proxy,
-                allow_redirects=False,
-            ) as reply:
-                async for chunk in reply.content.iter_any():
-                    data += chunk
-                    if len(data) > REPLY_BYTES:
-                        raise NoReply(f"the reply is larger than the limit of {REPLY_BYTES // 10**6} MB")
-        except aiohttp.ClientPayloadError:
-            raise NoReply("the reply is cut off") from None
-        except aiohttp.ClientResponseError as error:
-            # Its own text has the whole URL.
-            raise NoReply(f"the connection failed: {error.message}") from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise NoReply(f"the connection failed: {error}") from None
+        started = monotonic()
+        reply, data = await self._connections.call(method, url, headers | self._headers, body)
         return Reply(reply.status, reply.content_type, reply.headers, _text(data, reply.charset), monotonic() - started)
 
 
-def _text(data: bytearray, charset: str | None) -> str:
+def _text(data: bytes, charset: str | None) -> str:
     try:
         return data.decode(charset or "utf-8", "replace").removeprefix("\ufeff")
     except LookupError:

@@ -8,13 +8,13 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields, replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from itertools import islice
-from operator import attrgetter
+from operator import is_
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import SchemaSerializer, core_schema, to_json
 
 from gatekeeper.domain.judgement import Judged
 from gatekeeper.domain.record import RECORD_FORMAT, Record, Run
@@ -26,6 +26,8 @@ from gatekeeper.store.parts import COMPRESSED, DAMAGED, read_part, share_parts, 
 from gatekeeper.text.masking import Mask
 from gatekeeper.text.strings import count
 from gatekeeper.version import __version__
+
+Scores = dict[str, list[CaseScore]]
 
 ROWS = {"cases": Case, "baseline": Answer, "candidate": Answer, "judgements": Judged, "released": Answer}
 OPTIONAL_ROWS = ("released",)
@@ -49,15 +51,9 @@ def save_run(home: Home, run: Run, mask: Mask) -> Run:
     record.created = now.isoformat(timespec="microseconds")
 
     def lines(rows: Iterable[Any], kind: type) -> Iterator[bytes]:
-        names = [field.name for field in fields(kind) if not (kind is Answer and field.name in OF_THE_CASE)]
-        values = attrgetter(*names)
-        left = map(mask.deep, rows) if mask.has_patterns else iter(rows)
+        left, as_json = map(mask.deep, rows) if mask.has_patterns else iter(rows), _row_serializer(kind).to_json
         while some := list(islice(left, ROWS_A_WRITE)):
-            given = (
-                {name: value for name, value in zip(names, values(row), strict=True) if value is not None}
-                for row in some
-            )
-            yield b"\n".join(map(to_json, given)) + b"\n"
+            yield b"\n".join(map(as_json, some)) + b"\n"
 
     _remove_abandoned(runs)
     draft = runs / f".{name}"
@@ -67,7 +63,7 @@ def save_run(home: Home, run: Run, mask: Mask) -> Run:
             if getattr(run, part) or part not in OPTIONAL_ROWS:
                 write_part(draft / f"{part}.jsonl{COMPRESSED}", lines(getattr(run, part), kind))
         scores = mask.deep(run.scores) if mask.has_patterns else run.scores
-        write_part(draft / f"scores.json{COMPRESSED}", [to_json(scores), b"\n"])
+        write_part(draft / f"scores.json{COMPRESSED}", [_adapter(Scores).dump_json(scores), b"\n"])
         share_parts(draft, sorted(runs.glob("2*"))[-SHARED_WITH:])
         write_part(draft / "record.json", [to_json(record, indent=1), b"\n"])
         draft.rename(runs / name)
@@ -76,6 +72,19 @@ def save_run(home: Home, run: Run, mask: Mask) -> Run:
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return replace(run, record=record)
+
+
+def _row_serializer(kind: type) -> SchemaSerializer:
+    """It leaves out a row's own keys that are null, and no others."""
+    names = [field.name for field in fields(kind) if not (kind is Answer and field.name in OF_THE_CASE)]
+    is_null = partial(is_, None)
+    keys = [
+        core_schema.dataclass_field(name, core_schema.any_schema(), serialization_exclude_if=is_null) for name in names
+    ]
+    schema = core_schema.dataclass_schema(
+        kind, core_schema.dataclass_args_schema(kind.__name__, keys), names, slots=True
+    )
+    return SchemaSerializer(schema, {"ser_json_inf_nan": "constants"})
 
 
 def load_record(folder: Path) -> Record:
@@ -109,7 +118,7 @@ def load_run(folder: Path) -> Run:
         with io.BytesIO(read_part(file)) as stream:
             setattr(run, part, [_parse(kind, line, file, number) for number, line in enumerate(stream, 1)])
     file = folder / f"scores.json{ending}"
-    run.scores = _parse(dict[str, list[CaseScore]], read_part(file), file, None)
+    run.scores = _parse(Scores, read_part(file), file, None)
     return run
 
 

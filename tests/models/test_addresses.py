@@ -15,7 +15,7 @@ from support.workspace import REPOSITORY, content_of
 from gatekeeper.config.model import ModelSpec
 from gatekeeper.errors import CannotCheck
 from gatekeeper.models import open_chat
-from gatekeeper.models.tls import tls_context
+from gatekeeper.models.connection import tls_context
 
 KEY = "canary+7d41/c09e="
 BEARER = {"authorization": f"Bearer {KEY}"}

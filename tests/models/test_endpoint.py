@@ -191,6 +191,22 @@ def test_concurrency_is_a_ceiling(endpoint):
     assert endpoint.most_open == 3
 
 
+def test_calls_that_start_in_turns_are_all_in_flight_before_any_reply(endpoint):
+    async def run():
+        client = open_chat(ModelSpec(base_url=endpoint.url, model="m"), Path(), {}, under_test=False)
+        calls = asyncio.gather(*(client.complete([{"role": "user", "content": "x"}]) for _ in range(50)))
+        async with asyncio.timeout(60):
+            while endpoint.open < 50:
+                await asyncio.sleep(0.01)
+        calls.cancel()
+        await asyncio.gather(calls, return_exceptions=True)
+        await client.close()
+
+    endpoint.script, endpoint.delay = lambda _: OK, 600
+    asyncio.run(run())
+    assert endpoint.calls == 50
+
+
 def test_refused_parameters_are_dropped_or_renamed_and_recorded(endpoint):
     def picky(request):
         if "max_tokens" in request.body:

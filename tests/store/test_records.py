@@ -90,3 +90,13 @@ def test_a_later_check_changes_no_record(workspace):
     before = {file: file.read_bytes() for file in first.iterdir()}
     assert workspace.path / workspace.check().json["record"] != first
     assert {file: file.read_bytes() for file in first.iterdir()} == before
+
+
+def test_a_row_leaves_out_its_own_nulls_and_keeps_those_of_the_user(workspace):
+    rows = answers("new", [1], metadata={"note": None}, tool_calls=[{"name": "ping", "arguments": {"to": None}}])
+    workspace.sides(rows, rows)
+    workspace.gate(criteria=[], contracts=[{"name": "short", "type": "length", "max": 99}])
+    folder = workspace.path / workspace.check().json["record"]
+    stored = json.loads(content_of(folder / "candidate.jsonl.zst"))
+    assert None not in stored.values()
+    assert (stored["metadata"], stored["tool_calls"][0]["arguments"]) == ({"note": None}, {"to": None})

@@ -22,7 +22,7 @@ import time
 from contextlib import suppress
 
 LIBRARIES = ["babel", "numpy", "numpy.random", "psutil", "regex", "rich.console", "rich.progress"]
-LIBRARIES += ["aiohttp", "anyio._backends._asyncio", "httpcore2", "truststore", "openai._vendor.httpx_aiohttp"]
+LIBRARIES += ["aiohttp", "anyio._backends._asyncio"]
 """Those that the product, or the openai package, imports on first use. One that is absent costs only time."""
 NOT_PRELOADED = {"__main__", "startup", "sitecustomize", "local"}
 """Parts of a module's name. These modules run something or read the environment when they are imported."""
