@@ -28,8 +28,9 @@ def compared_html(one: Any, other: Any) -> tuple[str, str]:
     if isinstance(one, str) and isinstance(other, str):
         first, second = _compared_texts(one, other)
     elif _is_list_of(one, Step | Passage) and _is_list_of(other, Step | Passage):
-        found = differing_items(list(map(repr, one)), list(map(repr, other)))
-        first, second = _items(one, other, found), _items(other, one, [(new, old) for old, new in found])
+        found, compared = differing_items(list(map(repr, one)), list(map(repr, other))), _Compared()
+        first = _items(one, compared, other, found)
+        second = _items(other, compared, one, [(new, old) for old, new in found])
     else:
         first, second = _value(one), _value(other)
     return without_commands(first), without_commands(second)
@@ -41,7 +42,7 @@ def _is_list_of(value: Any, kind: Any) -> bool:
 
 def _value(value: Any) -> str:
     if _is_list_of(value, Step | Passage):
-        return _items(value)
+        return _items(value, _Compared())
     if _is_list_of(value, str):
         return f'<ul class="texts">{"".join(f"<li>{_value(text)}</li>" for text in value)}</ul>'
     text = as_text(value)
@@ -108,7 +109,23 @@ def _turn(turn: dict[str, Any]) -> str:
     return f'<li class="{turn["role"]}"><b>{turn["role"].title()}</b>{shown}</li>'
 
 
-def _items(items: Sequence[Any], others: Sequence[Any] = (), found: Sequence[tuple[Range, Range]] = ()) -> str:
+class _Compared:
+    """Comparing two texts gives the HTML of both, so the other side's is kept for its turn."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[str, str], str] = {}
+
+    def html(self, text: str, against: str | None) -> str:
+        if not against:
+            return _value(text)
+        if (text, against) not in self._kept:
+            self._kept[text, against], self._kept[against, text] = _compared_texts(text, against)
+        return self._kept[text, against]
+
+
+def _items(
+    items: Sequence[Any], compared: _Compared, others: Sequence[Any] = (), found: Sequence[tuple[Range, Range]] = ()
+) -> str:
     """Steps or passages. Each one that `others` lack is marked, and compared with the one in its place."""
     if not items:
         return '<div class="value quiet">(none)</div>'
@@ -120,7 +137,7 @@ def _items(items: Sequence[Any], others: Sequence[Any] = (), found: Sequence[tup
     rows = []
     for index, item in enumerate(items):
         other = in_place.get(index)
-        title, body = _step(item, other) if isinstance(item, Step) else _passage(item)
+        title, body = _step(item, other, compared) if isinstance(item, Step) else _passage(item)
         kind = "user" if isinstance(item, Step) and item.role == "user" else ""
         differs = " <mark>differs</mark>" if index in in_place else ""
         rows.append(f'<li class="{kind}"><b>{index + 1}. {title}{differs}</b>{body}</li>')
@@ -132,16 +149,13 @@ def _passage(passage: Passage) -> tuple[str, str]:
     return name, _value(passage.text)
 
 
-def _step(step: Step, other: Step | None) -> tuple[str, str]:
-    def compared(text: str, against: str | None) -> str:
-        return _compared_texts(text, against)[0] if against else _value(text)
-
+def _step(step: Step, other: Step | None, compared: _Compared) -> tuple[str, str]:
     who = Source(visible(step.role.title())).html()
-    body = compared(step.text, other.text if other else None) if step.text else ""
+    body = compared.html(step.text, other.text if other else None) if step.text else ""
     if step.call:
         who, call = f"{who} calls", visible(str(step.call))
         marks = differing(call, visible(str(other.call)))[0] if other and other.call else ()
         body += f'<div class="value"><pre dir="ltr">{Source(call, marks).html()}</pre></div>'
     if step.result is not None:
-        body += f"<b>Result</b>{compared(step.result, other.result if other else None)}"
+        body += f"<b>Result</b>{compared.html(step.result, other.result if other else None)}"
     return who, body

@@ -16,7 +16,6 @@ from gatekeeper.analysis.cases import CaseDetail, CaseList
 from gatekeeper.domain.record import Record
 from gatekeeper.reports import check_criteria, html
 from gatekeeper.reports import document as doc
-from gatekeeper.reports.case_html import case_html, searched_text
 from gatekeeper.reports.cases import STATUSES, change
 from gatekeeper.reports.check import MOST_CASES, way_to_the_rest
 from gatekeeper.reports.html_text import inline
@@ -70,8 +69,12 @@ def check_page(document: doc.Document, cases: CaseList, room: int = ALL) -> str:
 
 def _entries(cases: CaseList, room: int) -> Iterator[tuple[dict[str, Any], tuple[str, str]]]:
     """For each case, its line in the list, and then its HTML and the text to search."""
+    if not room:
+        return
+    from gatekeeper.reports.case_html import case_html, searched_text
+
     most = QUICK_CASES if room < ALL else len(cases)
-    for position, detail in enumerate(cases if room else ()):
+    for position, detail in enumerate(cases):
         if position >= most and detail.outcome in ("same", "unscored"):
             return
         shown = case_html(cases.record, detail)

@@ -18,6 +18,8 @@ _OBEYED = re.compile(
 
 def visible(text: str) -> str:
     """Keeps line breaks."""
+    if text.isascii() and text.isprintable():
+        return text
     return _OBEYED.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n").replace("\t", "    "))
 
 
