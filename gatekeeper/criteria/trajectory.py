@@ -10,7 +10,9 @@ from pydantic import Field
 
 from gatekeeper.config.kinds import ComputedCriterion, Measure
 from gatekeeper.domain.rows import Answer, Case, Missing, ToolCall
+from gatekeeper.errors import CannotCheck
 from gatekeeper.text.json_difference import Difference, first_difference, quoted
+from gatekeeper.text.spelling import is_slip
 from gatekeeper.text.strings import listed
 
 NOTHING_EXPECTED = Missing("the case has no `expected_calls`; write [] where no call is expected")
@@ -45,6 +47,20 @@ class Trajectory(ComputedCriterion):
         if not expected and self.extra == "allow":
             return "no case has `expected_calls`, and other calls are allowed"
         return super().why_idle(cases)
+
+    def require_cases(self, cases: list[Case]) -> None:
+        """A misspelt name beside a right one would leave that tool's calls unchecked."""
+        super().require_cases(cases)
+        expected = [call for case in cases for call in case.expected_calls or []]
+        tools = {call.name for call in expected}
+        left_out = sorted(tools - {call.name for call in self._kept(expected)})
+        for name in self.only:
+            meant = [tool for tool in left_out if _is_misspelt(name, tool)]
+            if meant and not any(fnmatchcase(tool, name) for tool in tools):
+                raise CannotCheck(
+                    f"The criterion {self.name!r} has `{name}` in `only`, and no case expects such a call. "
+                    f"Did you mean `{meant[0]}`? To ban a tool, use a `tool_not_called` contract."
+                )
 
     def prepare(self, folder: Path, locale: str | None) -> Measure:
         return self._score
@@ -141,3 +157,10 @@ def _pair_up(expected: list[ToolCall], made: list[ToolCall], fits: Fits) -> dict
             waiting += [(pairs[place], moves | {place: wanted}) for place in options[wanted] if place not in seen]
             seen.update(options[wanted])
     return pairs
+
+
+def _is_misspelt(name: str, tool: str) -> bool:
+    """A pattern such as `bok_*` is set against the tool's first words."""
+    if name.endswith("_*"):
+        name, tool = name.removesuffix("_*"), "_".join(tool.split("_")[: name.count("_")])
+    return is_slip(name.casefold(), tool.casefold())

@@ -108,6 +108,27 @@ def test_a_wrong_tool_blocks_and_a_filter_that_keeps_nothing_is_refused(workspac
     assert "`only` fits no expected call. The expected tools are refund" in workspace.check().error
 
 
+@pytest.mark.parametrize(
+    ("only", "meant"),
+    [
+        (["book_*", "refnud"], "refund"),
+        (["book_*", "Refund"], "refund"),
+        (["bok_*", "refund"], "book_flight"),
+        (["book_*", "delete_*"], None),
+        (["book_flight", "refund", "refunds"], None),
+    ],
+)
+def test_a_misspelt_tool_beside_a_right_one_is_named(workspace, only, meant):
+    made = [{"name": "book_flight", "arguments": {}}, {"name": "refund", "arguments": {}}]
+    rows = [
+        {"case_id": i, "input": f"{i}", "output": "", "tool_calls": made, "expected_calls": made} for i in range(40)
+    ]
+    workspace.sides(rows, rows)
+    workspace.gate(criteria=[{"name": "calls", "type": "trajectory", "only": only}])
+    done = workspace.check()
+    assert f"Did you mean `{meant}`?" in done.error if meant else done.verdict == "pass"
+
+
 def test_of_several_repeats_the_reports_explain_the_one_that_failed(workspace):
     def rows(*tools):
         return [
