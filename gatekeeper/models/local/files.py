@@ -34,11 +34,19 @@ def cache_folder() -> Path:
 class ModelFile:
     path: Path
 
-    @cached_property
+    @property
     def quantisation(self) -> str:
-        from gatekeeper.models.local.llama import quantisation_of
+        return self._described[0]
 
-        return quantisation_of(self.path)
+    @property
+    def parameters(self) -> int:
+        return self._described[1]
+
+    @cached_property
+    def _described(self) -> tuple[str, int]:
+        from gatekeeper.models.local.llama import quantisation_and_parameters
+
+        return quantisation_and_parameters(self.path)
 
     @cached_property
     def hash(self) -> str:
