@@ -39,7 +39,7 @@ from gatekeeper.models.local.files import ModelFile, find_model
 from gatekeeper.models.local.llama import STEP, llama_cpp
 from gatekeeper.models.local.sharing import common_length
 
-PROMPT = JudgePrompt(SCALES["judge"], "The answer gives the same fact as a reference answer.")
+PROMPT = JudgePrompt(SCALES["judge"], "The answer has the meaning of a reference answer, in any words.")
 WARM_UP = Question.written("What is two and two?", "four", "4")
 SLOTS, REPLY_TOKENS = 4, 128
 
