@@ -110,7 +110,13 @@ def _plan(
         its_suite = with_classes(project, item.criterion, Round(suite.only(item.criterion.applies_to))).suite
         variation, cases = recent.variation(item, live_sides), [pair.case for pair in its_suite.paired]
         plan = CriterionPlan(
-            len(cases), its_suite.units, item.tier, variation, not item.criterion.advisory, item.factor
+            len(cases),
+            its_suite.units,
+            item.tier,
+            variation,
+            not item.criterion.advisory,
+            item.factor,
+            pass_k=item.criterion.pass_k or 1,
         )
         if judge := judges.get(item.criterion.name):
             orders = len(judge.prompt.scale.orders)
@@ -131,7 +137,7 @@ def _criterion(item: CriterionEvidence, plan: GatePlan, its: CriterionPlan, rece
     result = CriterionDryRun(name, its.cases, item.tier.margin, its.variation.after(1), recent.has_measured(name))
     result.unchanged_passes, result.lasting = plan.chance_of(its), its.variation.lasting
     if its.units and its.factor > 0:
-        drop = detectable_drop(its.units, its.variation.after(last.repeats), plan.limits(its, last))
+        drop = detectable_drop(its.units, its.variation.after(its.scores_in(last.repeats)), plan.limits(its, last))
         result.detectable_drop = drop / its.factor if drop and drop <= its.factor else None
     return result
 

@@ -36,6 +36,11 @@ class CriterionPlan:
     """The judge's calls for a case in the first round."""
     later_calls: int = 0
     """For each further repeat of a case."""
+    pass_k: int = 1
+
+    def scores_in(self, repeats: int) -> int:
+        """How many independent scores of a case so many repeats give."""
+        return max(1, repeats // self.pass_k)
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,8 @@ class GatePlan:
         if not criterion.units or criterion.factor <= 0:
             return [LookResult(0.0, 1.0, 1.0)]
         looks = self.looks if criterion.decides else self.looks[:1]
-        return play(criterion.units, criterion.variation, tuple((n.repeats, self.limits(criterion, n)) for n in looks))
+        played = tuple((criterion.scores_in(look.repeats), self.limits(criterion, look)) for look in looks)
+        return play(criterion.units, criterion.variation, played)
 
     def chance_of(self, criterion: CriterionPlan) -> float:
         return math.fsum(result.passed for result in self.results(criterion))
@@ -108,7 +114,7 @@ def segments_hold(tests: list[tuple[int, CriterionPlan]], repeats: int) -> float
     for _ in range(trials):
         samples = []
         for size, criterion in tests:
-            moves = min(1.0, criterion.variation.after(repeats)) / 2
+            moves = min(1.0, criterion.variation.after(criterion.scores_in(repeats))) / 2
             samples.append(Differences(draws.choices((-1, 0, 1), (moves, 1 - 2 * moves, moves), k=min(size, 1000))))
         level = REVIEW_LEVEL / tarone_divisor((each.wins + each.losses for each in samples), REVIEW_LEVEL)
         held += not any(

@@ -31,14 +31,14 @@ def play(units: int, variation: Variation, looks: tuple[tuple[int, Thresholds], 
     shares, moves = _kinds_of_case(variation)
     # By build, kind of case, and sum of the case's differences so far, how many such cases there are.
     counts = draws.multinomial(units, shares, TRIALS)[:, :, None]
-    for repeats, limits in looks:
+    for number, (repeats, limits) in enumerate(looks, 1):
         while counts.shape[2] < 2 * repeats + 1:
             moved = draws.multinomial(counts, moves[None, :, None, :])
             counts = np.sum([np.pad(moved[..., i], ((0, 0), (0, 0), (i, 2 - i))) for i in range(3)], axis=0)
         by_sum, noise = counts.sum(axis=1), variation.noise / repeats if repeats > 1 else 0.0
         samples = [_differences(row, noise) for row in by_sum.tolist()]
         outcomes = np.array([final_outcome(each, each, limits) for each in samples], dtype=str)
-        ends = (outcomes != "review") | (repeats == looks[-1][0])
+        ends = (outcomes != "review") | (number == len(looks))
         used = _cases_used(by_sum[ends], noise, limits, units)
         results.append(LookResult(float((outcomes == "pass").sum() / TRIALS), float(ends.sum() / TRIALS), used))
         counts = counts[~ends]

@@ -36,6 +36,15 @@ def test_the_whole_gate_passes_less_often_than_a_criterion_and_the_advice_is_eno
     assert "`budget.calls` is below" in gate(cheapest["cases"], budget={"calls": 200})["notes"][-1]
 
 
+def test_repeats_that_make_one_score_of_pass_k_are_not_taken_to_average_out(workspace):
+    def chance(repeats, **keys):
+        product_gate(workspace, {"command": "false"}, n=50, repeats=repeats, max_repeats=repeats)
+        workspace.gate(criteria=[{"name": "right", "type": "match", **keys}])
+        return dry_run(workspace)["unchanged_passes"]
+
+    assert chance(4, pass_k=4) == chance(1) < chance(4) - 0.2
+
+
 def test_repeats_are_no_remedy_for_a_product_that_was_seen_to_repeat_itself(workspace):
     workspace.write("app.py", "old = lambda text: text[-1] < '9'\nnew = lambda text: text[-1] > '0'\n")
     workspace.write("cases.jsonl", [{"case_id": i, "input": f"{i}", "reference": "true"} for i in range(60)])
