@@ -67,6 +67,8 @@ class ReplyReader:
                 missing[key] = error
             else:
                 row[key] = _output(path, found) if key == "output" else _items(found)
+        if "tool_calls" in row:
+            row["tool_calls"] = _joined_calls(row["tool_calls"])
         # An answer that is a tool call may have no text.
         for key in ("messages",) if row.get("tool_calls") else ("output", "messages"):
             if key in missing:
@@ -139,3 +141,20 @@ def _output(path: FieldPath, found: list[Any]) -> Any:
 
 def _items(found: list[Any]) -> list[Any]:
     return [item for value in found for item in (value if isinstance(value, list) else [value])]
+
+
+def _joined_calls(items: list[Any]) -> list[Any]:
+    """In a stream of chat completions, a call's first fragment has its name, and later ones its `index` and no name."""
+    calls: list[Any] = []
+    begun: dict[int, dict[str, Any]] = {}
+    for item in items:
+        match item:
+            case {"index": int(index), "function": {"name": str(name)} as function} if name:
+                begun[index] = {"name": name, "arguments": function.get("arguments")}
+                calls.append(begun[index])
+            case {"index": int(index), "function": dict(function)} if index in begun:
+                parts = begun[index]["arguments"], function.get("arguments")
+                begun[index]["arguments"] = "".join(as_text(part) for part in parts if part is not None)
+            case _:
+                calls.append(item)
+    return calls

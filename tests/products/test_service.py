@@ -222,6 +222,25 @@ def test_a_stream_gives_text_and_evidence_from_its_events():
     assert read("data: Hi\n\ndata:  you\ndata: all\n\n", EVENT_STREAM).output == "Hi you\nall"
 
 
+def test_the_fragments_of_streamed_tool_calls_are_joined():
+    fragments = [
+        {"index": 0, "id": "a", "type": "function", "function": {"name": "refund", "arguments": ""}},
+        {"index": 0, "function": {"arguments": '{"order"'}},
+        {"index": 1, "id": "b", "function": {"name": "notify"}},
+        {"index": 0, "function": {"name": None, "arguments": ": 7}"}},
+        {"index": 1, "function": {"name": "", "arguments": "{}"}},
+        {"index": 0, "function": {"name": "close", "arguments": '{"now": true}'}},
+    ]
+
+    def streamed(some):
+        text = "".join(f"data: {json.dumps({'delta': {'tool_calls': [each]}})}\n\n" for each in some)
+        return read(text, EVENT_STREAM, output="delta.content", tool_calls="delta.tool_calls")
+
+    calls = [(call.name, call.arguments) for call in streamed(fragments).tool_calls]
+    assert calls == [("refund", {"order": 7}), ("notify", {}), ("close", {"now": True})]
+    assert "needs a `name`" in streamed(fragments[1:]).error
+
+
 def test_an_item_that_lacks_the_path_hides_no_other():
     steps = [{"say": "Wait."}, {"call": {"name": "delete_account"}}, {"say": " Done."}]
     answer = read(
