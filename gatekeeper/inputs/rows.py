@@ -158,7 +158,7 @@ def _answer(row: Row, case_id: str, line: int | None = None) -> Answer:
         output = row_value(row, "output")
         if not row.keys() <= _ANSWER.known:
             answer.group = _group(row)
-            output = _further(row, answer, output)
+            output = _add_further_keys(row, answer, output)
         answer.metadata = row_metadata(row, _ANSWER if "output" in row else _RUN)
     except TooDeep as error:
         answer.error = f"the answer cannot be read: {error}"
@@ -176,7 +176,7 @@ def _answer(row: Row, case_id: str, line: int | None = None) -> Answer:
     return answer
 
 
-def _further(row: Row, answer: Answer, output: Any) -> Any:
+def _add_further_keys(row: Row, answer: Answer, output: Any) -> Any:
     """Gives the output, which a run supplies where the row has none."""
     if found := further_values(row):
         add_retrieval_and_expectations(answer, found)

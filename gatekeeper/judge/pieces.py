@@ -175,7 +175,7 @@ class Question:
 
     @property
     def has_context_or_steps(self) -> bool:
-        return any(_further(values) for values in self.answers)
+        return any(_further_pieces(values) for values in self.answers)
 
     @property
     def answers_read_alike(self) -> bool:
@@ -210,15 +210,15 @@ class Question:
     @cached_property
     def key(self) -> str:
         """Calibrations hold this, so it must stay as it is for a question with no further piece."""
-        further = [_further(values) for values in (self.case, *self.answers)]
+        further = [_further_pieces(values) for values in (self.case, *self.answers)]
         first = self.case["input"], self.case["reference"], self.outputs
         return digest(*first, further, length=12) if any(further) else digest(*first, length=12)
 
     def answer_hashes(self, scope: object) -> list[str]:
         """Equal for answers that read alike. Files of labels hold these, so they too must stay as they are."""
         references = [plain(text) for text in self.texts("reference")]
-        asked = digest(scope, plain(self.input), references, *_further(self.case))
-        return [digest(asked, plain(values["output"] or ""), *_further(values)) for values in self.answers]
+        asked = digest(scope, plain(self.input), references, *_further_pieces(self.case))
+        return [digest(asked, plain(values["output"] or ""), *_further_pieces(values)) for values in self.answers]
 
 
 def answer_values(case: Case, answer: Answer) -> Values:
@@ -246,6 +246,6 @@ def answer_numbers(answers: int) -> list[int | None]:
     return [None] if answers == 1 else list(range(1, answers + 1))
 
 
-def _further(values: Values) -> list[tuple[str, Any]]:
+def _further_pieces(values: Values) -> list[tuple[str, Any]]:
     first = ("input", "reference", "output")
     return [(name, value) for name, value in values.items() if name not in first and value is not None]

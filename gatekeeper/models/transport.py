@@ -53,6 +53,7 @@ class Transport:
             base_url=spec.url,
             api_key="none",
             max_retries=0,
+            timeout=None,
             # httpx2 would read the environment's proxies, and fail on one that it cannot use even where none applies.
             http_client=httpx2.AsyncClient(transport=_OverOurConnections(spec.url), trust_env=False),
         )

@@ -62,7 +62,7 @@ def _part(case: Case, name: str) -> Any:
     return (case.metadata or {}).get(name) if name in SCORING_METADATA else getattr(case, name)
 
 
-def _further(case: Case) -> object:
+def _context_and_expectations(case: Case) -> object:
     return case.context, case.expected_calls, case.relevant
 
 
@@ -76,7 +76,7 @@ def _differences(old: Iterable[Case], new: Iterable[Case], parts: Iterable[str],
             continue
         for part in parts:
             was, now = _part(case, part), _part(today[case.case_id], part)
-            if part == "metadata" and _further(case) != _further(today[case.case_id]):
+            if part == "metadata" and _context_and_expectations(case) != _context_and_expectations(today[case.case_id]):
                 # Those keys are metadata too, and their edit is told once.
                 was, now = ({k: v for k, v in (each or {}).items() if not further_name(k)} for each in (was, now))
             if was in (None, "", {}) and (partial or now in (None, "", {})):
