@@ -17,6 +17,7 @@ from gatekeeper.domain.rows import Case
 from gatekeeper.stats.interval import Differences
 from gatekeeper.stats.rates import SLACK
 from gatekeeper.stats.review import SHARE, looks, sample_size
+from gatekeeper.stats.schedule import block_share
 from gatekeeper.stats.stopping import Outcome, Thresholds, final_outcome
 from gatekeeper.text.strings import count, in_points
 
@@ -90,7 +91,8 @@ def with_labels(
     labels, tally, tier = item.labels, item.tally, item.tier
     if not (labels and tally and labels.order) or any(reason.verdict != "review" for reason in reasons):
         return reasons
-    limits = Thresholds(tier.margin, tier.tolerance, tier.false_pass, tally.limits.block_alpha / item.share)
+    block_alpha = tally.limits.block_alpha / block_share(item.share)
+    limits = Thresholds(tier.margin, tier.tolerance, tier.false_pass, block_alpha)
     overall = _decisive(labels, limits, confirming=all(reason.code != "inconclusive" for reason in reasons))
     awaited = any(reason.code in SETTLED_OVERALL for reason in reasons)
     samples = [overall] if overall.people and (awaited or overall.finished or overall.outcome != "review") else []

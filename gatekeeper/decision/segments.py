@@ -9,6 +9,7 @@ from gatekeeper.decision.tally import Tally
 from gatekeeper.domain.record import SegmentResult
 from gatekeeper.stats.interval import Differences
 from gatekeeper.stats.rates import SLACK, at_least, binomial_cdf
+from gatekeeper.stats.schedule import block_share
 from gatekeeper.stats.segments import tarone_divisor
 
 REVIEW_LEVEL = 0.10
@@ -33,7 +34,7 @@ def examine_segments(tallies: Sequence[tuple[CriterionEvidence, Tally]]) -> dict
         def hurt(view: Differences, at: float) -> bool:
             return sample.complete and view.mean <= -tally.limits.tolerance + SLACK and sign_test(view) <= at
 
-        blocks = hurt(sample.best, level(item.tier.false_block / 2 * item.share, blocking=True))
+        blocks = hurt(sample.best, level(item.tier.false_block / 2 * block_share(item.share), blocking=True))
         view = sample.best if blocks else sample.worst
         result = SegmentResult(name, sample.n, view.wins, view.losses, view.mean, sign_test(view))
         if blocks:

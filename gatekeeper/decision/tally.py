@@ -9,6 +9,7 @@ from gatekeeper.decision.groups import NO_GROUPS, Groups
 from gatekeeper.decision.sample import Sample
 from gatekeeper.domain.rows import Case
 from gatekeeper.domain.scores import CaseScore
+from gatekeeper.stats.schedule import block_share
 from gatekeeper.stats.segments import count_is_foreseen
 from gatekeeper.stats.stopping import (
     FIRST_LOOK,
@@ -28,8 +29,8 @@ FIRST_HORIZON = 120
 
 def thresholds(tier: Tier, criteria: int, factor: float = 1.0, share: float = 1.0) -> Thresholds:
     """Half of `false_block` is shared among the criteria. The segments have the other half."""
-    block_alpha = tier.false_block / 2 / criteria
-    return Thresholds(tier.margin * factor, tier.tolerance * factor, tier.false_pass * share, block_alpha * share)
+    block_alpha = tier.false_block / 2 / criteria * block_share(share)
+    return Thresholds(tier.margin * factor, tier.tolerance * factor, tier.false_pass * share, block_alpha)
 
 
 def release_tally(cases: Sequence[Case], tier: Tier, limits: Thresholds, exhaustive: bool, groups: Groups) -> "Tally":

@@ -1,5 +1,6 @@
 """After how many repeats a check looks at its scores, and what each look may spend of the error rates."""
 
+import math
 from typing import NamedTuple
 
 EARLY_SHARE, SMALL_SUITE_SHARE = 0.2, 0.1
@@ -13,6 +14,14 @@ COST_TO_THE_LAST = 0.55
 class Look(NamedTuple):
     repeats: int
     share: float
+
+
+def block_share(share: float) -> float:
+    """A look's share of the false blocks is less than that of the false passes, unless it is the only look.
+
+    A drop that a look fails to block is asked about again or goes to review, which costs less than a false block.
+    """
+    return math.pow(share, 1.5)
 
 
 def schedule(first: int, most: int, *, small_suite: bool) -> list[Look]:
