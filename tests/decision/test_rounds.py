@@ -37,3 +37,11 @@ def test_nothing_is_open_that_more_answers_could_not_settle():
 @pytest.mark.parametrize(("losses", "found"), [(9, []), (10, [("below_release", "review")])])
 def test_only_a_confirmed_drop_of_the_margin_from_the_released_answers_gives_a_review(losses, found):
     assert findings(decide_on(Criterion(cases(ties=100), released=cases(losses, ties=100 - losses)))) == found
+
+
+def test_an_early_look_needs_more_for_a_block_than_its_share_alone_would_ask():
+    def verdict(losses):
+        return decide_on(Criterion(cases(losses, wins=5, ties=95 - losses), more={"share": 0.2})).verdict
+
+    # At a fifth of the level, 18 losses would be enough.
+    assert (verdict(19), verdict(20)) == ("review", "block")
