@@ -35,7 +35,7 @@ from gatekeeper.judge.prompt import JudgePrompt
 from gatekeeper.judge.scales import SCALES
 from gatekeeper.models.local.cores import usable_cores
 from gatekeeper.models.local.engine import Engine
-from gatekeeper.models.local.files import ModelFile, find_model
+from gatekeeper.models.local.files import find_model
 from gatekeeper.models.local.llama import STEP, llama_cpp
 from gatekeeper.models.local.sharing import common_length
 
@@ -141,13 +141,10 @@ def serving(program, path, threads):
 def raw_speed(path, threads, questions):
     """The time of one full step of a plain prompt, and how many tokens the questions need beyond what they share."""
     with closing(Engine(path, None, threads, threading.Event())) as engine:
-        answer_last = ModelFile(path).parameters < local_prompt.SMALL_MODEL
-        first, *prompts = (
-            engine.template.answer_tokens(local_prompt.messages(PROMPT, question, answer_last))
-            for question in (WARM_UP, *questions)
+        prompts = sorted(
+            engine.template.answer_tokens(local_prompt.messages(PROMPT, question)) for question in questions
         )
-        prompts.sort()
-        before = [first, *prompts]
+        before = [engine.template.answer_tokens(local_prompt.messages(PROMPT, WARM_UP)), *prompts]
         tokens = sum(len(one) - common_length(one, other) for one, other in zip(prompts, before, strict=False))
         engine.next_logits([], [prompts[0][:8]])
         clock = Clock()

@@ -77,7 +77,7 @@ class LocalJudge:
         ]
         return {
             "model": self._name,
-            "prompt": digest([self._messages(JudgePrompt(prompt.scale, ""), one) for one in samples], length=12),
+            "prompt": digest([local_prompt.messages(JudgePrompt(prompt.scale, ""), one) for one in samples], length=12),
             "reply schema": digest(local_prompt.local_words(prompt.scale), length=12),
             "parser": PARSER_VERSION,
             "parameters": "{}",
@@ -87,8 +87,7 @@ class LocalJudge:
         return self._model.settings()
 
     def estimate_tokens(self, prompt: JudgePrompt, question: Question) -> tuple[int, int]:
-        """The order of the parts is no matter here, so the model's file is not needed."""
-        characters = sum(len(turn["content"]) for turn in local_prompt.messages(prompt, question, answer_last=True))
+        characters = sum(len(message["content"]) for message in local_prompt.messages(prompt, question))
         return characters // CHARACTERS_A_TOKEN, 0
 
     async def grade(self, prompt: JudgePrompt, question: Question) -> Judgement:
@@ -110,7 +109,7 @@ class LocalJudge:
         readings = {asked: self._ahead.pop(asked) for asked in wanted if asked in self._ahead}
         new = [asked for asked in wanted if asked not in readings]
         others = [asked for _, question in new for asked in self._for_other_criteria(prompt, question)]
-        for asked, reading in self._evaluate(engine, self._prefix(engine, prompt), new + others).items():
+        for asked, reading in _evaluate(engine, _prefix(engine, prompt), new + others).items():
             (readings if asked in wanted else self._ahead)[asked] = reading
         seconds = round((time.monotonic() - started) / len(questions), 3)
 
@@ -134,7 +133,7 @@ class LocalJudge:
     def _refuse_if_it_never_answers(self, engine: "Engine", prompt: JudgePrompt) -> None:
         """It is asked a question whose answer it has just been shown."""
         rubric, question, _ = prompt.scale.lessons[-1]
-        (reading,) = self._evaluate(engine, [], [(JudgePrompt(prompt.scale, rubric), question)]).values()
+        (reading,) = _evaluate(engine, [], [(JudgePrompt(prompt.scale, rubric), question)]).values()
         if not isinstance(reading.chances, Missing) and not _would_answer([reading.chances]):
             raise ModelUnavailable(
                 f"{self._spec.name} cannot be a local judge, since its replies do not start with the verdict. "
@@ -146,13 +145,13 @@ class LocalJudge:
 
         prompts = [
             engine.template.answer_tokens(
-                self._messages(prompt, question), local_prompt.reason_opening(prompt.scale, word)
+                local_prompt.messages(prompt, question), local_prompt.reason_opening(prompt.scale, word)
             )
             for question, word in graded
         ]
         fitting = [tokens for tokens in prompts if not engine.misfit(tokens)]
         samplings = [Sampling(REASON_TOKENS)] * len(fitting)
-        replies = iter(engine.generate(self._prefix(engine, prompt), fitting, samplings) if fitting else ())
+        replies = iter(engine.generate(_prefix(engine, prompt), fitting, samplings) if fitting else ())
         reasons = []
         for tokens in prompts:
             reply = None if engine.misfit(tokens) else next(replies)
@@ -160,29 +159,27 @@ class LocalJudge:
             reasons.append(text[:1].upper() + text[1:] + ("…" if reply and not reply.finished else ""))
         return reasons
 
-    def _evaluate(self, engine: "Engine", prefix: list[int], asked: list[Asked]) -> dict[Asked, Reading]:
-        prompts = {each: engine.template.answer_tokens(self._messages(*each)) for each in asked}
-        readings = {
-            each: Reading(len(tokens), Missing(cause))
-            for each, tokens in prompts.items()
-            if (cause := engine.misfit(tokens))
-        }
-        fitting = {each: tokens for each, tokens in prompts.items() if each not in readings}
-        logits = engine.next_logits(prefix, list(fitting.values())) if fitting else []
-        for (each, tokens), scores in zip(fitting.items(), logits, strict=True):
-            words = [engine.weights.tokenise(grade.local_word)[0] for grade in each[0].scale.grades[:2]]
-            readings[each] = Reading(len(tokens), _log_chances(scores, words))
-        return readings
 
-    def _prefix(self, engine: "Engine", prompt: JudgePrompt) -> list[int]:
-        """The tokens that all of a criterion's prompts start with."""
-        samples = [Question.written(text, "?", *[""] * prompt.scale.answers) for text in ("", "?")]
-        one, other = (engine.template.answer_tokens(self._messages(prompt, sample)) for sample in samples)
-        return one[: common_length(one, other)]
+def _evaluate(engine: "Engine", prefix: list[int], asked: list[Asked]) -> dict[Asked, Reading]:
+    prompts = {each: engine.template.answer_tokens(local_prompt.messages(*each)) for each in asked}
+    readings = {
+        each: Reading(len(tokens), Missing(cause))
+        for each, tokens in prompts.items()
+        if (cause := engine.misfit(tokens))
+    }
+    fitting = {each: tokens for each, tokens in prompts.items() if each not in readings}
+    logits = engine.next_logits(prefix, list(fitting.values())) if fitting else []
+    for (each, tokens), scores in zip(fitting.items(), logits, strict=True):
+        words = [engine.weights.tokenise(grade.local_word)[0] for grade in each[0].scale.grades[:2]]
+        readings[each] = Reading(len(tokens), _log_chances(scores, words))
+    return readings
 
-    def _messages(self, prompt: JudgePrompt, question: Question) -> list[dict[str, Any]]:
-        answer_last = self._model.file.parameters < local_prompt.SMALL_MODEL
-        return local_prompt.messages(prompt, question, answer_last)
+
+def _prefix(engine: "Engine", prompt: JudgePrompt) -> list[int]:
+    """The tokens that all of a criterion's prompts start with."""
+    samples = [Question.written(text, None, *[""] * prompt.scale.answers) for text in ("", "?")]
+    one, other = (engine.template.answer_tokens(local_prompt.messages(prompt, sample)) for sample in samples)
+    return one[: common_length(one, other)]
 
 
 def _log_chances(logits: NDArray[np.float32], tokens: list[int]) -> Chances:

@@ -88,4 +88,4 @@ def test_a_new_piece_reaches_both_prompts_the_anchors_and_labelling(workspace, e
     question = project.anchors(criterion)[-1].question
     assert question == batch.items[0].question
     assert question.key != Question.written(question.input, None, *question.outputs).key
-    assert "Notes: seen" in local_prompt.messages(project.prompt(criterion, []), question, True)[-1]["content"]
+    assert "Notes: seen" in local_prompt.messages(project.prompt(criterion, []), question)[-1]["content"]

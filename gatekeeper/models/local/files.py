@@ -34,19 +34,11 @@ def cache_folder() -> Path:
 class ModelFile:
     path: Path
 
-    @property
-    def quantisation(self) -> str:
-        return self._described[0]
-
-    @property
-    def parameters(self) -> int:
-        return self._described[1]
-
     @cached_property
-    def _described(self) -> tuple[str, int]:
-        from gatekeeper.models.local.llama import quantisation_and_parameters
+    def quantisation(self) -> str:
+        from gatekeeper.models.local.llama import quantisation_of
 
-        return quantisation_and_parameters(self.path)
+        return quantisation_of(self.path)
 
     @cached_property
     def hash(self) -> str:

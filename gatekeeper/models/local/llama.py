@@ -52,7 +52,7 @@ def _failure(what: str) -> ModelUnavailable:
     return ModelUnavailable(f"llama.cpp could not {what}: {cause}")
 
 
-def quantisation_and_parameters(path: Path) -> tuple[str, int]:
+def quantisation_of(path: Path) -> str:
     """What the file says of itself, read without loading its weights."""
     from gguf import LlamaFileType
 
@@ -61,10 +61,9 @@ def quantisation_and_parameters(path: Path) -> tuple[str, int]:
     handle = _load(path, options)
     text = ctypes.create_string_buffer(32)
     llama_cpp.llama_model_meta_val_str(handle, b"general.file_type", text, len(text))
-    parameters: int = llama_cpp.llama_model_n_params(handle)
     llama_cpp.llama_model_free(handle)
     names = {str(kind.value).encode(): str(kind.name.partition("_")[2]) for kind in LlamaFileType}
-    return names.get(text.value) or "unknown", parameters
+    return names.get(text.value) or "unknown"
 
 
 def _load(path: Path, options: Any) -> Any:

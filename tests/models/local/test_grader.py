@@ -9,7 +9,6 @@ from gatekeeper.calibration.file import load_calibration
 from gatekeeper.config.model import ModelSpec
 from gatekeeper.domain.rows import Passage
 from gatekeeper.errors import CannotCheck
-from gatekeeper.judge import local_prompt
 from gatekeeper.judge.base import open_judge
 from gatekeeper.judge.pieces import Question
 from gatekeeper.judge.prompt import JudgePrompt
@@ -129,13 +128,3 @@ def test_the_examples_calibration_is_of_todays_prompt(tiny):
     stored = load_calibration(REPOSITORY / "anchors/qa.correct.calibration.json").identity
     today = grader_of(tiny).identity(BRIEF)
     assert [part for part in today if stored[part] != today[part]] == ["model"]
-
-
-def test_a_larger_model_gets_another_prompt_and_so_is_another_judge(tiny, monkeypatch):
-    parameters = sum(weights.size for weights in tiny_weights(0, 260).values())
-    monkeypatch.setattr(local_prompt, "SMALL_MODEL", parameters + 1)
-    as_small = grader_of(tiny).identity(BRIEF)
-    monkeypatch.setattr(local_prompt, "SMALL_MODEL", parameters)
-    as_large = grader_of(tiny).identity(BRIEF)
-    assert [part for part in as_small if as_small[part] != as_large[part]] == ["prompt"]
-    assert grade(grader_of(tiny), (BRIEF, about("So.")))[0].verdict
