@@ -1,6 +1,6 @@
 """Wall time, judge calls and memory beside evalproof and statgate, in one run.
 
-python benchmarks/peers.py [--runs N]
+python benchmarks/peers.py [--runs N] [--quick]
 
 The peers are installed from PyPI into a scratch environment. Both tools grade the same stored answers of NQ301 and
 EVOUNA against the same loopback judge, which takes 0.2 s a call. In one row they also ask a live product, as
@@ -168,6 +168,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--runs", type=int, default=3, help="each figure is the median of this many")
     parser.add_argument("--keep", type=Path, help="work in this folder, and leave it for a profiler")
+    parser.add_argument("--quick", action="store_true", help="leave out the 3,000 judged cases, which take longest")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary, mark_judge() as judge:
         scratch, rows = (options.keep or Path(temporary)).resolve(), []
@@ -185,6 +186,8 @@ def main():
         )
 
         for name, baseline, candidate in JUDGED:
+            if options.quick and name == "evouna":
+                continue
             folder = scratch / f"{baseline}-{candidate}"
             n = judged_suites(folder, name, baseline, candidate, judge)
             add(
