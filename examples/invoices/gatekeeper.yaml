@@ -4,6 +4,8 @@ cases: cases.jsonl
 # The extractor takes a millisecond a case, so more processes would cost more than they save.
 baseline: {python: "extractor:released", concurrency: 1}
 candidate: {python: "extractor:careful", concurrency: 1}
+# It gives the same answer every time, so the check takes one look, at the whole of its error rates.
+max_repeats: 1
 
 contracts:
   # The schema's `format: date` holds both dates to the calendar.
