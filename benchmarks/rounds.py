@@ -1,7 +1,7 @@
 """What asking again does to the verdicts on a product that samples.
 
 python benchmarks/rounds.py engine [RUNS] [CASES CRITERIA ERROR [MAX_REPEATS]]
-python benchmarks/rounds.py command [RUNS]
+python benchmarks/rounds.py command [EQUAL_BUILDS [DROPS]]
 
 The product is right 80% of the time, two runs of it differ on an eighth of the cases, and each change swaps the luck
 of a tenth of them. A drop is of 10 points, in the first criterion alone.
@@ -120,7 +120,7 @@ def calibrate(workspace, criteria):
     assert done.code == 0, done.out + done.err
 
 
-def through_the_command(runs):
+def through_the_command(equal_builds, drops=None):
     (cases, criteria, _), workspace = REALISTIC, Workspace(Path.cwd())
     support.workspace.TIMEOUT = None  # A check makes thousands of calls, which is slow on a busy machine.
     workspace.write("app.py", PRODUCT)
@@ -136,10 +136,13 @@ def through_the_command(runs):
                 for i in range(criteria)
             ],
         )
-        for seed in range(runs):
-            kinds = [("equal", 0, 1), ("drop", DROP, 1)]
+        drops = equal_builds if drops is None else drops
+        for seed in range(max(equal_builds, drops)):
+            kinds = [("equal", 0, 1)] if seed < equal_builds else []
+            kinds += [("drop", DROP, 1)] if seed < drops else []
             if seed % RUNS_A_CALIBRATION == 0:
                 calibrate(workspace, criteria)
+            if seed % RUNS_A_CALIBRATION == 0 and seed < equal_builds:
                 kinds.append(("equal, with `repeats: 8`", 0, 8))
                 forecast = workspace.check("--dry-run").json
                 print("--dry-run", forecast["unchanged_passes"], forecast["likely_calls"], file=sys.stderr)
