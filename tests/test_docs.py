@@ -5,7 +5,6 @@ import re
 import shlex
 import shutil
 import sqlite3
-import subprocess
 from contextlib import closing
 from typing import get_args
 
@@ -117,16 +116,14 @@ def label_with_keys(workspace):
         assert "new labels" in terminal.press("\r")
 
 
-def run_block(workspace, text):
+def run_block(workspace, text, fresh=False):
     for line in filter(str.strip, text.replace("\\\n", " ").splitlines()):
         words = shlex.split(line, comments=True)
         if words == ["gatekeeper", "label"]:
             label_with_keys(workspace)
             continue
         stated = re.search(r"#.*exit code (\d+)", line)
-        done = subprocess.run(
-            ["bash", "-c", line], cwd=workspace.path, env=workspace.env, input="", capture_output=True, text=True
-        )
+        done = workspace.bash("-c", line, fresh=fresh, input="", capture_output=True, text=True)
         assert done.returncode == (int(stated[1]) if stated else 0), f"{line}\n{done.stdout}{done.stderr}"
 
 
@@ -209,7 +206,7 @@ def test_a_recipe_from_top_to_bottom(name, workspace, endpoint):
     page = (REPOSITORY / "docs" / name).read_text(encoding="utf-8")
     for language, text in FENCE.findall(page.replace("https://api.openai.com/v1", endpoint.url)):
         if language == "sh":
-            run_block(workspace, text)
+            run_block(workspace, text, fresh=name == "quick-start.md")
         elif language in ("yaml", "python"):
             file, merged = re.match(r"# (\S+)( \(change these keys\))?\n", text).groups()
             before = yaml.safe_load((workspace.path / file).read_text(encoding="utf-8")) if merged else None

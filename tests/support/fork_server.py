@@ -12,6 +12,7 @@ import json
 import os
 import pkgutil
 import select
+import shlex
 import signal
 import socket
 import subprocess
@@ -20,6 +21,7 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 LIBRARIES = ["babel", "numpy", "numpy.random", "psutil", "regex", "rich.console", "rich.progress"]
 LIBRARIES += ["aiohttp", "anyio._backends._asyncio"]
@@ -35,6 +37,12 @@ def start_variables(env):
     return {name: value for name, value in env.items() if name.startswith(READ_AT_START)}
 
 
+def write_script(file, line):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(f"#!/bin/sh\n{line}\n")
+    file.chmod(0o755)
+
+
 class ForkServer:
     """Runs one command at a time."""
 
@@ -45,6 +53,9 @@ class ForkServer:
             # -P keeps this folder's modules from standing in for a user's.
             self._process = subprocess.Popen([sys.executable, "-P", __file__], stdin=theirs, env=env)
         self._socket, self._replies = ours, ours.makefile()
+        self._programs = tempfile.TemporaryDirectory()
+        client = [sys.executable, "-I", "-S", str(Path(__file__).with_name("fork_client.py"))]
+        write_script(Path(self._programs.name, "gatekeeper"), f'exec {shlex.join(client)} "$@"')
         atexit.register(self._close)
 
     def run(self, argv, cwd, env, stdin, timeout):
@@ -70,7 +81,15 @@ class ForkServer:
                 code = int(self._replies.readline())
         return code, *written
 
+    def bash(self, arguments, env, **options):
+        """As `subprocess.run`. The shell's `gatekeeper` is forked from here, and gets no signal that the shell does."""
+        channel = self._socket.fileno()
+        env = env | {"FORK_SERVER": str(channel), "PATH": f"{self._programs.name}{os.pathsep}{env['PATH']}"}
+        with self._lock:
+            return subprocess.run(["bash", *arguments], env=env, pass_fds=[channel], **options)
+
     def _close(self):
+        self._programs.cleanup()
         self._replies.close()
         self._socket.close()
         self._process.wait()

@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,12 +11,15 @@ from urllib.parse import unquote
 
 import yaml
 
+from support.fork_server import write_script
 from support.github_api import REPOSITORY as NAME
 from support.github_api import TOKEN
 from support.workspace import REPOSITORY, Workspace
 
 ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text())
 INSTALLS = {"Install Gatekeeper": "environment", "Install llama.cpp": "llama"}
+FORKING_PYTHON = 'while [ "$1" != gatekeeper ]; do shift; done; exec "$@"'
+"""It leaves out Python's own options, so a test of those sets `Hub.installs`."""
 
 
 def evaluate(expression, context):
@@ -154,10 +156,9 @@ class Hub:
                 continue
             if step["name"] in INSTALLS and not self.installs:
                 installed = temp / "gatekeeper-action" / INSTALLS[step["name"]]
-                installed.parent.mkdir(exist_ok=True)
+                installed.mkdir(parents=True, exist_ok=True)
                 if installed.name == "environment":
-                    installed.symlink_to(sys.prefix)
-                installed.mkdir(exist_ok=True)
+                    write_script(installed / "bin/python", FORKING_PYTHON)
                 continue
             if "run" in step:
                 outputs = self._script(job, step, env | {k: fill(v, context) for k, v in step.get("env", {}).items()})
@@ -174,9 +175,8 @@ class Hub:
         for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"):
             env[name] = str(files / name)
             (files / name).touch()
-        done = subprocess.run(
-            ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
-            cwd=job.checkout,
+        done = Workspace(job.checkout).bash(
+            *("--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]),
             env=env,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -163,8 +163,7 @@ class Workspace:
     def run(self, *args, stdin="", fresh=False):
         """`fresh` starts a new interpreter, as a shell does. Otherwise the command is forked from a preloaded one."""
         argv = [COMMAND, *map(str, args)]
-        server = None if fresh or not self.forks else next(_fork_servers())
-        if server and server.start_variables == start_variables(self.env):
+        if server := self._fork_server(self.env, fresh):
             code, out, err = server.run(argv, self.path, self.env, stdin.encode(), TIMEOUT)
         else:
             done = subprocess.run(
@@ -172,6 +171,17 @@ class Workspace:
             )
             code, out, err = done.returncode, done.stdout, done.stderr
         return Outcome(code, _text(out), _text(err))
+
+    def bash(self, *arguments, env=None, fresh=False, **options):
+        """As `subprocess.run`, with `gatekeeper` on the path. `fresh` is as in `run`."""
+        env = env or self.env
+        if server := self._fork_server(env, fresh):
+            return server.bash(arguments, env, cwd=self.path, **options)
+        return subprocess.run(["bash", *arguments], env=env, cwd=self.path, **options)
+
+    def _fork_server(self, env, fresh):
+        server = None if fresh or not self.forks else next(_fork_servers())
+        return server if server and server.start_variables == start_variables(env) else None
 
     def check(self, *args):
         return self.run("check", "--format", "json", *args)
