@@ -97,8 +97,8 @@ def test_a_product_and_a_contract(workspace, endpoint, kind, text, privacy):
     replies = {"word1": refuses(400, text), "word2": Says(None, message={"refusal": text})}
     endpoint.script = lambda request: replies.get(request.prompt, Says(text, message={"tool_calls": calls}))
     product = {
-        "command": {"command": f"{sys.executable} -S app.py", "returns": "row"},
-        "python": {"python": "app:answer", "returns": "row"},
+        "command": {"command": f"{sys.executable} -S app.py", "returns": "row", "retries": 1},
+        "python": {"python": "app:answer", "returns": "row", "retries": 1},
         "chat": {"base_url": endpoint.url, "model": "fake", "api_key_env": "SHOP_API_KEY"},
     }[kind]
     workspace.env |= {"SHOP_API_KEY": KEY, "SAID": text}

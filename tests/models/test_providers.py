@@ -288,7 +288,7 @@ def test_a_drop_behind_a_cut_prompt_does_not_pass(workspace, endpoint):
     honest, cutting = endpoint.script, ollama()
 
     def serve(request):
-        if len(request.prompt) < 16_000:
+        if request.piece("output") and len(request.prompt) < 16_000:
             return honest(request)
         reply = cutting(request)
         reply.body["choices"][0]["message"]["content"] = rules("pass").text
