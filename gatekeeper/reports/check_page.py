@@ -24,7 +24,7 @@ from gatekeeper.text.escape import line
 from gatekeeper.text.strings import as_text, count, shorten
 
 ALL = 500_000_000
-QUICK = 3_000_000
+QUICK, QUICK_WHEN_LARGE = 3_000_000, 500_000
 """The characters of cases that a page may have: what a browser can hold, and what takes a moment to write."""
 QUICK_CASES = 300
 """A quick page that has so many takes no more of the cases that scored the same."""
@@ -34,7 +34,9 @@ IN_A_PACK = 50
 
 def quick_room(record: Record) -> int:
     """For a page that nobody asked for. Few people open that of a pass, and a large suite's cases take time to sort."""
-    return 0 if record.verdict == "pass" and record.n > LARGE_SUITE else QUICK
+    if record.n <= LARGE_SUITE:
+        return QUICK
+    return 0 if record.verdict == "pass" else QUICK_WHEN_LARGE
 
 
 def check_page(document: doc.Document, cases: CaseList, room: int = ALL) -> str:

@@ -185,3 +185,10 @@ def test_each_block_has_its_own_direction(visit, file):
     search(page, "مرحبا", 1)
     script = "return [...document.querySelectorAll('.body .rendered > *')].map(e => getComputedStyle(e).direction)"
     assert page.run(script) == ["rtl", "ltr", "rtl", "ltr"]
+
+
+def test_a_large_suite_gets_a_shorter_page_unasked(workspace):
+    workspace.scored([1] * 2000, [0] * 2000)
+    workspace.run("check")
+    page = unpacked((workspace.path / ".gatekeeper/reports/gatekeeper.html").read_text(encoding="utf-8"))
+    assert 100 < int(re.search(r"the first ([\d,]+) of 2,000 cases", page)[1].replace(",", "")) < 1000
