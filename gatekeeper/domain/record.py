@@ -380,9 +380,13 @@ class Run:
     scores: dict[str, list[CaseScore]] = field(default_factory=dict)
     """By criterion, for the cases that were settled."""
     released: list[Answer] = field(default_factory=list)
+    may_be_masked: bool = field(default=True, compare=False)
+    """False once its files were read and had no mark, which spares looking at each value."""
 
     def is_masked(self, value: object) -> bool:
         """Whether storing changed the value. Such text cannot be scored again: two addresses become equal."""
+        if not self.may_be_masked:
+            return False
         had_patterns = bool(self.record.gate.get("privacy", {}).get("mask"))
         # `gatekeeper run` stores an answer that repeated a key as an error, so its other answers are as they came.
         return has_marks(value, of_patterns=had_patterns, of_keys=self.record.kind != "run")

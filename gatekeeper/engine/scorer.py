@@ -112,6 +112,8 @@ class Scorer:
 
 
 def masked_cases(run: Run, reads: Callable[[Case, Answer], object]) -> set[str]:
+    if not run.may_be_masked:
+        return set()
     cases = {case.case_id: case for case in run.cases}
     answers = chain(run.baseline, run.candidate, run.released)
     return {answer.case_id for answer in answers if run.is_masked(reads(cases[answer.case_id], answer))}

@@ -23,7 +23,8 @@ from gatekeeper.domain.scores import CaseScore
 from gatekeeper.errors import BadInput, CannotCheck
 from gatekeeper.store.home import Home
 from gatekeeper.store.parts import COMPRESSED, DAMAGED, read_part, share_parts, write_part
-from gatekeeper.text.masking import Mask
+from gatekeeper.text.masking import MASK_MARK, Mask
+from gatekeeper.text.secrets import KEY_MARK
 from gatekeeper.text.strings import count
 from gatekeeper.version import __version__
 
@@ -109,13 +110,15 @@ def read_record(file: Path) -> Record:
 
 
 def load_run(folder: Path) -> Run:
-    run = Run(load_record(folder))
+    run = Run(load_record(folder), may_be_masked=False)
     ending = COMPRESSED if run.record.format > 1 else ""
     for part, kind in ROWS.items():
         file = folder / f"{part}.jsonl{ending}"
         if part in OPTIONAL_ROWS and not file.exists():
             continue
-        with io.BytesIO(read_part(file)) as stream:
+        content = read_part(file)
+        run.may_be_masked = run.may_be_masked or MASK_MARK.encode() in content or KEY_MARK.encode() in content
+        with io.BytesIO(content) as stream:
             setattr(run, part, [_parse(kind, line, file, number) for number, line in enumerate(stream, 1)])
     file = folder / f"scores.json{ending}"
     run.scores = _parse(Scores, read_part(file), file, None)
