@@ -71,7 +71,7 @@ def leans_of(judgements):
 def on_answers(options, spec):
     cases = held_out_cases()
     rows = [row for case in cases for row in case][: options.answers]
-    leans = leans_of(asyncio.run(graded(spec, list(map(question_of, rows))))[0])
+    leans = leans_of(asyncio.run(graded(spec, [list(map(question_of, rows))]))[0])
     passes, units = np.array([row["label"] == "pass" for row in rows]), [row["case_id"] for row in rows]
     print(f"{len(rows)} answers to {len(set(units))} questions: {agreement(leans, passes, units)}", flush=True)
 
@@ -82,7 +82,7 @@ def on_answers(options, spec):
     questions = [question_of(rows[i] | {"output": in_form(rows[i]["output"], form)}) for i in tried for form in FORMS]
     if not questions:
         return
-    in_forms = leans_of(asyncio.run(graded(spec, questions))[0]).reshape(len(tried), len(FORMS))
+    in_forms = leans_of(asyncio.run(graded(spec, [questions]))[0]).reshape(len(tried), len(FORMS))
     for form, changed in zip(FORMS, in_forms.T, strict=True):
         moves, good = 100.0 * (changed > threshold) - 100.0 * (leans[tried] > threshold), passes[tried]
         print(

@@ -2,8 +2,9 @@
 
 python benchmarks/local_judge.py [--llama-server PROGRAM]
 
-It asks about two answers to each of some NQ301 questions. Loading the model and evaluating the shared start of the
-prompt are left out of every timing. For a fair peer, compile llama-server from the source that llama-cpp-python ships.
+It asks about two answers to each of some NQ301 questions, in batches that are timed apart. Intervals are 95%, from
+Student's t on the batches' logarithms. Loading the model and evaluating the shared start of the prompt are left out of
+every timing. For a fair peer, compile llama-server from the source that llama-cpp-python ships.
 """
 
 import argparse
@@ -20,10 +21,12 @@ import time
 import urllib.request
 from collections import defaultdict
 from contextlib import closing, contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from public_data import data_rows
+from scipy import stats
 from tabulate import tabulate
 
 from gatekeeper.config.model import ModelSpec
@@ -41,7 +44,7 @@ from gatekeeper.models.local.sharing import common_length
 
 PROMPT = JudgePrompt(SCALES["judge"], "The answer has the meaning of a reference answer, in any words.")
 WARM_UP = Question.written("What is two and two?", "four", "4")
-SLOTS, REPLY_TOKENS = 4, 128
+SLOTS, REPLY_TOKENS, IN_A_BATCH = 4, 128, 8
 
 
 def held_out_cases():
@@ -57,36 +60,27 @@ def question_of(row):
     return Question.written(row["input"], row["reference"], row["output"])
 
 
-class Clock:
-    """Seconds on the wall, and of processor time, which says more on a busy machine. `server` adds its own."""
-
-    def __init__(self, server=None):
-        self._server = server
-        self._start = self._now()
-
-    def _now(self):
-        used = time.process_time()
-        if self._server:
-            fields = Path(f"/proc/{self._server.pid}/stat").read_text().rpartition(")")[2].split()
-            used += (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-        return np.array([time.perf_counter(), used])
-
-    def read(self):
-        return self._now() - self._start
+def timed_batches(batches, seconds):
+    """Adds to `seconds` the time that the caller spends on each."""
+    for batch in batches:
+        started = time.perf_counter()
+        yield batch
+        seconds.append(time.perf_counter() - started)
 
 
-async def graded(spec, questions, warm_ups=1, server=None):
-    judge = open_judge(spec, Path.cwd())
+async def graded(spec, batches, warm_ups=1):
+    """All the judgements, and each batch's seconds."""
+    judge, judgements, seconds = open_judge(spec, Path.cwd()), [], []
     try:
         await asyncio.gather(*(judge.grade(PROMPT, WARM_UP) for _ in range(warm_ups)))
-        clock = Clock(server)
-        judgements = await asyncio.gather(*(judge.grade(PROMPT, question) for question in questions))
-        return judgements, clock.read()
+        for batch in timed_batches(batches, seconds):
+            judgements += await asyncio.gather(*(judge.grade(PROMPT, question) for question in batch))
+        return judgements, np.array(seconds)
     finally:
         await judge.close()
 
 
-def generating_json(path, threads, questions):
+def generating_json(path, threads, batches):
     """The plain binding with the remote judge's prompt. It keeps the start that a prompt shares with the last one."""
 
     def ask(question):
@@ -102,8 +96,8 @@ def generating_json(path, threads, questions):
     options = {"n_threads": threads, "n_threads_batch": threads, "n_gpu_layers": -1, "verbose": False}
     with closing(llama_cpp.Llama(str(path), n_ctx=1024, **options)) as model:
         ask(WARM_UP)
-        clock = Clock()
-        return [ask(question) for question in questions], clock.read()
+        seconds = []
+        return [ask(question) for batch in timed_batches(batches, seconds) for question in batch], np.array(seconds)
 
 
 @contextmanager
@@ -133,52 +127,61 @@ def serving(program, path, threads):
                 time.sleep(0.2)
             else:
                 sys.exit(f"{program} exited with {server.returncode}")
-            yield f"http://127.0.0.1:{port}/v1", server
+            yield f"http://127.0.0.1:{port}/v1"
         finally:
             server.terminate()
 
 
-def raw_speed(path, threads, questions):
-    """The time of one full step of a plain prompt, and how many tokens the questions need beyond what they share."""
+def raw_speed(path, threads, batches):
+    """For each batch, a plain prompt's tokens a second, and how many tokens the batch needs beyond what it shares."""
     with closing(Engine(path, None, threads, threading.Event())) as engine:
-        prompts = sorted(
-            engine.template.answer_tokens(local_prompt.messages(PROMPT, question)) for question in questions
-        )
-        before = [engine.template.answer_tokens(local_prompt.messages(PROMPT, WARM_UP)), *prompts]
-        tokens = sum(len(one) - common_length(one, other) for one, other in zip(prompts, before, strict=False))
-        engine.next_logits([], [prompts[0][:8]])
-        clock = Clock()
-        engine.next_logits([], [(prompts[0] * 2)[:STEP]])
-        return clock.read(), tokens
+
+        def prompt_of(question):
+            return engine.template.answer_tokens(local_prompt.messages(PROMPT, question))
+
+        def new_tokens(batch):
+            prompts = [prompt_of(WARM_UP), *sorted(map(prompt_of, batch))]
+            return sum(len(one) - common_length(one, before) for before, one in pairwise(prompts))
+
+        plain, seconds = (prompt_of(WARM_UP) * 2)[:STEP], []
+        engine.next_logits([], [plain[:8]])
+        for _ in timed_batches(batches, seconds):
+            engine.next_logits([], [plain])
+        return STEP / np.array(seconds), np.array(list(map(new_tokens, batches)))
+
+
+def typical(values, style=".2f"):
+    """The geometric mean, with its interval."""
+    logs = np.log(values)
+    reach = stats.t.ppf(0.975, len(logs) - 1) * stats.sem(logs)
+    mean, low, high = np.exp(logs.mean() + np.array([0, -reach, reach]))
+    return f"{mean:{style}} ({low:{style}} to {high:{style}})"
 
 
 def speed(options, spec, cases):
     """Two answers a case, as in a check."""
-    questions = [question_of(row) for rows in cases if len(rows) > 1 for row in rows[:2]][: options.answers]
+    questions = [question_of(row) for rows in cases if len(rows) > 1 for row in rows[:2]]
+    batches = [questions[number * IN_A_BATCH :][:IN_A_BATCH] for number in range(options.batches)]
     path, rows = find_model(spec, Path.cwd()).path, []
+    judgements, ours = asyncio.run(graded(spec, batches))
 
     def show(name, verdicts, seconds):
-        each = seconds / len(verdicts)
-        ratios = each / (rows[0][2:4] if rows else each)
-        rows.append([name, len(verdicts), *each, *ratios, verdicts.count(None)])
-        print(f"{name}: {each[0]:.2f} s a verdict ({each[1]:.2f} of CPU)", file=sys.stderr)
+        rows.append([name, len(verdicts), typical(seconds / IN_A_BATCH), typical(seconds / ours), verdicts.count(None)])
+        print(*rows[-1], sep="  ", file=sys.stderr)
 
-    judgements, ours = asyncio.run(graded(spec, questions))
     show("local judge", [judgement.verdict for judgement in judgements], ours)
-    step, tokens = raw_speed(path, spec.threads, questions)
-    show("create_chat_completion, JSON", *generating_json(path, spec.threads, questions))
+    raw, tokens = raw_speed(path, spec.threads, batches)
+    show("create_chat_completion, JSON", *generating_json(path, spec.threads, batches))
     if options.llama_server:
-        with serving(options.llama_server, path, spec.threads) as (url, server):
+        with serving(options.llama_server, path, spec.threads) as url:
             limit = {"max_tokens": REPLY_TOKENS}
             remote = ModelSpec(base_url=url, model="local", concurrency=SLOTS, timeout=900, parameters=limit)
-            judgements, seconds = asyncio.run(graded(remote, questions, SLOTS, server))
+            judgements, seconds = asyncio.run(graded(remote, batches, SLOTS))
         show("llama-server", [judgement.verdict for judgement in judgements], seconds)
-    headers = ["", "Answers", "s a verdict", "CPU s", "Times ours", "In CPU time", "Missing"]
-    print(tabulate(rows, headers, floatfmt=".2f"))
-    rate, raw = tokens / ours, STEP / step
+    print(tabulate(rows, ["", "Answers", "Seconds a verdict", "Times ours", "Missing"]))
     print(
-        f"{tokens / len(questions):.0f} new tokens a verdict at {rate[0]:.0f} a second: {rate[0] / raw[0]:.0%} "
-        f"of the {raw[0]:.0f} of a plain prompt (in CPU time {rate[1]:.0f} of {raw[1]:.0f}, {rate[1] / raw[1]:.0%})"
+        f"{tokens.mean() / IN_A_BATCH:.0f} new tokens a verdict, at {typical(tokens / ours / raw, '.0%')} "
+        f"of a plain prompt's {typical(raw, '.0f')} a second"
     )
 
 
@@ -187,8 +190,8 @@ def main():
     parser.add_argument("--model", default="hf:HuggingFaceTB/SmolLM2-1.7B-Instruct")
     parser.add_argument("--quantisation")
     parser.add_argument("--threads", type=int, default=usable_cores())
-    parser.add_argument("--answers", type=int, default=16)
-    parser.add_argument("--llama-server", metavar="PROGRAM", help="also time this server (Linux)")
+    parser.add_argument("--batches", type=int, default=5)
+    parser.add_argument("--llama-server", metavar="PROGRAM", help="also time this server")
     options = parser.parse_args()
     spec = ModelSpec(local=options.model, quantisation=options.quantisation, threads=options.threads)
     quantisation = find_model(spec, Path.cwd()).quantisation
