@@ -14,7 +14,10 @@ def messages(prompt: JudgePrompt, question: Question) -> list[dict[str, Any]]:
     examples = [(prompt.rubric, each.question.limited_to(prompt.sees), each.label) for each in prompt.examples]
     for rubric, shown, label in (*scale.lessons, *examples):
         turns += [_turn(scale, rubric, shown), {"role": "assistant", "content": scale.by_label[label].local_word}]
-    return [*turns, _turn(scale, prompt.rubric, question)]
+    turns.append(_turn(scale, prompt.rubric, question))
+    # Some chat templates refuse a system message.
+    turns[0]["content"] = _paragraphs(scale.local_opening, turns[0]["content"])
+    return turns
 
 
 def local_words(scale: Scale) -> dict[str, str]:
@@ -27,10 +30,9 @@ def reason_opening(scale: Scale, word: str) -> str:
 
 
 def _turn(scale: Scale, rubric: str, question: Question) -> dict[str, Any]:
-    """What is shared comes first, so that it is evaluated once.
+    """What is shared comes first, so that it is evaluated once. Passages and steps then serve every criterion.
 
-    That is the rubric, and then what a case's answers have in common. But passages and steps are longer than a rubric,
-    so they come before it, and serve every criterion.
+    A rubric that ends the turn costs its tokens for each answer, but the text around an answer sways the model less.
     """
     lines = []
     for part in question.shown_to_judge:
@@ -41,8 +43,12 @@ def _turn(scale: Scale, rubric: str, question: Question) -> dict[str, Any]:
             # Only our own titles start a line, so no text can pose as another part.
             lines.append(f"{title}: " + "\n  ".join(text.strip().splitlines()))
     task, material = scale.local_task + rubric.strip(), "\n".join(lines)
-    parts = [material, task] if question.has_context_or_steps else [task, material]
-    return {"role": "user", "content": "\n\n".join([*parts, scale.local_question])}
+    parts = [task, material] if scale.local_question and not question.has_context_or_steps else [material, task]
+    return {"role": "user", "content": _paragraphs(*parts, scale.local_question)}
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def _quoted(answer: str) -> str:

@@ -56,8 +56,11 @@ class Scale(ABC):
 
     task: str
     """Opens a remote judge's prompt. This and all down to `aggregation` are part of the judge's identity."""
+    local_opening = ""
     local_task: str
-    local_question: str
+    """The rubric follows it."""
+    local_question = ""
+    """It follows the answers. Without one, the task and the rubric do."""
     lessons: tuple[tuple[str, Question, Label], ...]
     """Rubrics with a question and its label. A small model grades better after it has seen the task done."""
     aggregation: str

@@ -39,7 +39,7 @@ def about(*outputs):
 
 def test_each_caller_gets_its_own_verdict_from_mixed_batches(tiny):
     briefs = [BRIEF, JudgePrompt(SCALES["judge"], "Quite another rubric, and a longer one. " * 9)]
-    calls = [(briefs[index % 2], about(chr(40 + index) * 3 * index)) for index in range(40)]
+    calls = [(briefs[index % 2], about(chr(40 + index) * 8 * index)) for index in range(40)]
     grader = grader_of(tiny)
     together = [judgement.lean for judgement in grade(grader, *calls)]
     alone = [judgement.lean for judgement in grade(grader_of(tiny, concurrency=1), *calls)]
@@ -49,9 +49,9 @@ def test_each_caller_gets_its_own_verdict_from_mixed_batches(tiny):
 
 
 def test_a_prompt_that_does_not_fit_is_missing_and_spares_its_batch(tiny):
-    long, short = grade(grader_of(tiny, context=2000), (BRIEF, about("word " * 400)), (BRIEF, about("word")))
+    long, short = grade(grader_of(tiny, context=4000), (BRIEF, about("word " * 800)), (BRIEF, about("word")))
     assert (long.verdict, long.lean) == (None, None)
-    assert long.missing == "the prompt does not fit the context of 2,000 tokens (raise `context`)"
+    assert long.missing == "the prompt does not fit the context of 4,000 tokens (raise `context`)"
     assert short.verdict == ("pass" if short.lean > 0 else "fail")
 
 

@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.workspace import anchors, answers
 
+from gatekeeper.calibration.calibrated import FORMS
+from gatekeeper.calibration.forms import in_form
 from gatekeeper.config.model import ModelSpec
 from gatekeeper.errors import CannotCheck
 from gatekeeper.judge.anchors import Anchor
@@ -133,3 +135,15 @@ def test_examples_come_before_the_case_with_their_verdicts():
     texts = [turn["content"] for turn in turns[-5:]]
     assert texts[1::2] == ["No", "Yes"]
     assert all(answer in text for answer, text in zip(("Five.", "Two.", "Six."), texts[::2], strict=True))
+
+
+def test_the_rubric_follows_the_answer_and_the_opening_is_said_once():
+    turns = messages(JudgePrompt(SCALES["judge"], "It is right."), Question.written("Three and three?", None, "Six."))
+    assert turns[-1]["content"] == 'Question: Three and three?\nAnswer: "Six."\n\nIs this true? It is right.'
+    assert [number for number, turn in enumerate(turns) if "count for nothing" in turn["content"]] == [0]
+
+
+def test_no_lesson_has_the_form_trials_words():
+    shown = " ".join(turn["content"] for turn in messages(BRIEF, Question.written("", None, "")))
+    added = [line for form in FORMS for line in in_form("", form).replace(". ", ".\n").splitlines() if line]
+    assert len(added) > len(FORMS) and [line for line in added if line in shown] == []
