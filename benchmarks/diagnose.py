@@ -8,6 +8,7 @@ cause, or on 2% of wrong mixed ones.
 """
 
 import argparse
+import gc
 import json
 import random
 import re
@@ -216,6 +217,7 @@ def mixed(folder, seeds):
 
 
 def main():
+    gc.set_threshold(200_000, 20, 20)  # As the command does.
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--only", choices=["real", "mixed"])
     parser.add_argument("--cases", type=int, default=200)

@@ -38,6 +38,7 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_finish():
     # Collections would otherwise walk every imported module again and again.
     gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ from contextlib import suppress
 from pathlib import Path
 
 LIBRARIES = ["babel", "numpy", "numpy.random", "psutil", "regex", "rich.console", "rich.progress"]
-LIBRARIES += ["aiohttp", "anyio._backends._asyncio"]
+LIBRARIES += ["aiohttp", "anyio._backends._asyncio", "concurrent.futures.thread", "rapidfuzz.distance"]
 """Those that the product, or the openai package, imports on first use. One that is absent costs only time."""
 NOT_PRELOADED = {"__main__", "startup", "sitecustomize", "local"}
 """Parts of a module's name. These modules run something or read the environment when they are imported."""
