@@ -11,7 +11,7 @@ from pathlib import Path
 
 ARGUMENTS = {
     "anchor_draws": ["--seeds 500"],
-    "rounds": ["engine", "command 200"],
+    "rounds": ["engine", "command 200 600"],
     "local_agreement": ["answers", "passages", "criteria"],
     "decoding_modes": ["--invoices 40"],
 }
