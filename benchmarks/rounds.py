@@ -142,10 +142,10 @@ def through_the_command(equal_builds, drops=None):
             kinds += [("drop", DROP, 1)] if seed < drops else []
             if seed % RUNS_A_CALIBRATION == 0:
                 calibrate(workspace, criteria)
-            if seed % RUNS_A_CALIBRATION == 0 and seed < equal_builds:
-                kinds.append(("equal, with `repeats: 8`", 0, 8))
-                forecast = workspace.check("--dry-run").json
-                print("--dry-run", forecast["unchanged_passes"], forecast["likely_calls"], file=sys.stderr)
+                if seed < equal_builds:
+                    kinds.append(("equal, with `repeats: 8`", 0, 8))
+                    forecast = workspace.check("--dry-run").json
+                    print("--dry-run", forecast["unchanged_passes"], forecast["likely_calls"], file=sys.stderr)
             for kind, drop, repeats in kinds:
                 workspace.write("builds.json", json.dumps(builds(cases, criteria, drop, f"{seed} {kind}")))
                 workspace.gate(repeats=repeats)

@@ -43,7 +43,8 @@ def _turn(scale: Scale, rubric: str, question: Question) -> dict[str, Any]:
             # Only our own titles start a line, so no text can pose as another part.
             lines.append(f"{title}: " + "\n  ".join(text.strip().splitlines()))
     task, material = scale.local_task + rubric.strip(), "\n".join(lines)
-    parts = [task, material] if scale.local_question and not question.has_context_or_steps else [material, task]
+    task_is_the_question = not scale.local_question
+    parts = [material, task] if task_is_the_question or question.has_context_or_steps else [task, material]
     return {"role": "user", "content": _paragraphs(*parts, scale.local_question)}
 
 
