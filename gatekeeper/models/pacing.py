@@ -28,6 +28,9 @@ class Pacer:
         return int(self._limit)
 
     async def __aenter__(self) -> None:
+        if not self._waiting and self._has_room():
+            self._let_one_in()
+            return
         turn = asyncio.get_running_loop().create_future()
         self._waiting.append(turn)
         self._admit()
@@ -40,17 +43,24 @@ class Pacer:
 
     async def __aexit__(self, *_: object) -> None:
         self.in_flight -= 1
-        # Deferred, so that the caller can first tell what the reply said about the pace.
-        asyncio.get_running_loop().call_soon(self._admit)
+        if self._waiting:
+            # Deferred, so that the caller can first tell what the reply said about the pace.
+            asyncio.get_running_loop().call_soon(self._admit)
 
     def _admit(self) -> None:
-        while self._waiting and self._may_start and self.in_flight < self.limit and monotonic() >= self._resume_at:
+        while self._waiting and self._has_room():
             if not (turn := self._waiting.popleft()).cancelled():
                 turn.set_result(None)
-                self.in_flight += 1
-                self._may_start -= 1
-                if not self._may_start:
-                    asyncio.get_running_loop().call_soon(self._admit_more)
+                self._let_one_in()
+
+    def _has_room(self) -> bool:
+        return self._may_start > 0 and self.in_flight < self.limit and monotonic() >= self._resume_at
+
+    def _let_one_in(self) -> None:
+        self.in_flight += 1
+        self._may_start -= 1
+        if not self._may_start:
+            asyncio.get_running_loop().call_soon(self._admit_more)
 
     def _admit_more(self) -> None:
         self._may_start = STARTED_TOGETHER

@@ -1,7 +1,11 @@
 """The parameters that an endpoint is sent, and which of them may change when it refuses one."""
 
+import json
 import re
+from functools import lru_cache
 from typing import Any
+
+from pydantic_core import to_json
 
 from gatekeeper.config.model import ModelSpec
 from gatekeeper.models.chat import DEFAULT_PARAMETERS, ChatOptions
@@ -31,7 +35,7 @@ class Parameters:
     def for_call(self, schema: dict[str, Any] | None, *, limited: bool) -> dict[str, Any]:
         values = {name: value for name, value in self._values.items() if limited or name not in TOKEN_LIMITS}
         if schema is not None and "response_format" not in self._refused:
-            values["response_format"] = response_format(schema, strict=self._strict)
+            values["response_format"] = _response_format(to_json(schema), self._strict)
         return values
 
     def can_leave_out_limit(self, sent: dict[str, Any]) -> bool:
@@ -76,6 +80,11 @@ class Parameters:
     def _other_limit(self, name: str) -> str | None:
         others = (other for other in TOKEN_LIMITS if other != name and other not in self._refused)
         return next(others, None) if name in TOKEN_LIMITS else None
+
+
+@lru_cache
+def _response_format(schema: bytes, strict: bool) -> dict[str, Any]:
+    return response_format(json.loads(schema), strict=strict)
 
 
 def names_schema(sent: dict[str, Any], message: str) -> bool:

@@ -38,6 +38,14 @@ class _OverOurConnections(httpx2.AsyncBaseTransport):
         await self._connections.close()
 
 
+class _OtherProvider(openai.AsyncOpenAI):
+    """The package's own headers name the OpenAI account and describe this machine, and they slow every call."""
+
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": self.user_agent}
+
+
 class Transport:
     def __init__(self, spec: ModelSpec) -> None:
         # The key and the answers would go to OpenAI, and whoever set this meant them to stay elsewhere.
@@ -49,7 +57,8 @@ class Transport:
         query = urlsplit(url).query
         self._url = f"{spec.url}/chat/completions{'?' if query else ''}{query}"
         self._headers = _headers(spec, {name.lower(): value for name, value in headers.items()})
-        self._client = openai.AsyncOpenAI(
+        client = openai.AsyncOpenAI if spec.is_openai else _OtherProvider
+        self._client = client(
             base_url=spec.url,
             api_key="none",
             max_retries=0,
@@ -77,11 +86,7 @@ class Transport:
 
 def _headers(spec: ModelSpec, given: dict[str, str]) -> dict[str, Any]:
     """Each takes the place of the openai package's own."""
-    headers: dict[str, Any] = {}
-    if not spec.is_openai:
-        inherited = [line.partition(":")[0].strip() for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").split("\n")]
-        names = [*filter(None, inherited), "OpenAI-Organization", "OpenAI-Project"]
-        headers = dict.fromkeys(map(str.lower, names), openai.omit)
+    headers: dict[str, Any] = {"x-stainless-retry-count": openai.omit}
     variable = spec.api_key_env or ("OPENAI_API_KEY" if spec.is_openai else None)
     if variable and "authorization" not in given:
         headers["authorization"] = f"Bearer {_key(spec, variable)}"

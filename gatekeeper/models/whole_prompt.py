@@ -7,6 +7,7 @@ cuts it counts exactly as many as before.
 
 import asyncio
 import re
+from functools import lru_cache
 from typing import Any
 
 from gatekeeper.models.chat import ChatModel, Message
@@ -82,7 +83,13 @@ class WholePrompt:
 
 
 def _pieces(messages: list[Message]) -> int:
-    return sum(len(_PIECE.findall(message["content"])) for message in messages)
+    return sum(_pieces_in(message["content"]) for message in messages)
+
+
+@lru_cache(maxsize=64)
+def _pieces_in(text: str) -> int:
+    """All but the last of a prompt's messages come again in every call."""
+    return len(_PIECE.findall(text))
 
 
 def _padded(messages: list[Message]) -> list[Message]:

@@ -236,6 +236,7 @@ def test_nothing_meant_for_openai_reaches_another_endpoint(endpoint, monkeypatch
     ask(endpoint.url, api_key_env="OWN" if own_key else None)
     headers = endpoint.requests[0].headers
     assert "private" not in str(headers) and headers["authorization"] == f"Bearer {own_key or 'none'}"
+    assert not [name for name in headers if name.startswith(("x-", "openai"))]
 
 
 def test_an_address_in_the_environment_is_neither_followed_nor_passed_over(endpoint, monkeypatch):
