@@ -244,12 +244,13 @@ class _ProductRun:
 
         def receive(key: str, answer: Answer) -> None:
             nonlocal answered
+            if self.cache and answer.error is None and not _is_empty(answer) and not self._is_private(answer):
+                self.cache.add(key, answer)
+            answer.case_id = self.waiting[key][0].case_id
             self.answers[key] = answer
             self.progress.advance()
             if answer.error is None:
                 answered = True
-                if self.cache and not _is_empty(answer) and not self._is_private(answer):
-                    self.cache.add(key, replace(answer, case_id=""))
             elif self.runner.is_code and not answered:
                 failures.append(answer)
                 if self._shows_no_start(len(failures), len(self.waiting)):

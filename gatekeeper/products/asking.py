@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from gatekeeper.config.runner import Runner, Workdir
 from gatekeeper.domain.rows import Answer, Case
@@ -26,10 +26,9 @@ class Asking:
     questions: Mapping[str, tuple[Case, int]]
     """Each is a case and its repeat."""
     receive: Callable[[str, Answer], None]
-    """It gets each answer as it comes, and can raise to end the run."""
+    """It gets each answer as it comes, without the id of its case, and can raise to end the run."""
     naming_errors: Callable[[], AbstractContextManager[None]]
     """Says in an error which side it is from."""
-    running: set[asyncio.Task[None]] = field(default_factory=set)
 
     async def start(self) -> None:
         with self.naming_errors():
@@ -39,47 +38,95 @@ class Asking:
         case, repeat = self.questions[key]
         with self.naming_errors():
             answer = _cleaned(await load.ask(self.runner, case))
-            answer.case_id, answer.repeat = case.case_id, repeat
+            answer.case_id, answer.repeat = "", repeat
             self.receive(key, answer)
+
+
+Turn = tuple[Asking, str]
+"""A side, and the key of one of its questions."""
+
+
+class _Turns:
+    """Which question is asked next. A task goes on to the next by itself, which is quicker than starting another."""
+
+    def __init__(self, sides: list[Asking], demands: Demands) -> None:
+        self._queues = {side: deque(side.questions) for side in sides}
+        self._running = dict.fromkeys(sides, 0)
+        questions = sum(len(side.questions) for side in sides)
+        self._load = Load([side.runner for side in sides], questions, demands, on_room=self.fill_the_room)
+        self.tasks: set[asyncio.Task[None]] = set()
+        self.ended = asyncio.Queue[asyncio.Task[None] | None]()
+        """It also gets None when a side has sent its last question."""
+
+    @property
+    def all_are_sent(self) -> bool:
+        return not any(self._queues.values())
+
+    def fill_the_room(self) -> None:
+        self._start(self._take())
+
+    def _start(self, turns: list[Turn]) -> None:
+        for turn in turns:
+            self.tasks.add(task := asyncio.create_task(self._keep_asking(*turn)))
+            task.add_done_callback(self.ended.put_nowait)
+
+    def send_no_more(self) -> None:
+        for queue in self._queues.values():
+            queue.clear()
+
+    async def _keep_asking(self, side: Asking, key: str) -> None:
+        while True:
+            try:
+                await side.ask(key, self._load)
+            except BaseException:
+                self.send_no_more()
+                raise
+            self._running[side] -= 1
+            if not (turns := self._take()):
+                return
+            (side, key), *others = turns
+            self._start(others)
+
+    def _take(self) -> list[Turn]:
+        """As many questions as there is room for, each from the side that has the fewest in flight."""
+        in_flight = {side: running - self._load.undecided[side.runner] for side, running in self._running.items()}
+        turns = []
+        for _ in range(self._load.room - sum(in_flight.values())):
+            with_room = [side for side, queue in self._queues.items() if queue and in_flight[side] < side.runner.window]
+            if not with_room:
+                break
+            side = min(with_room, key=in_flight.__getitem__)
+            in_flight[side] += 1
+            self._running[side] += 1
+            turns.append((side, self._queues[side].popleft()))
+            if not self._queues[side]:
+                self.ended.put_nowait(None)
+        return turns
 
 
 def ask_all(sides: list[Asking], demands: Demands, meanwhile: Callable[[], object] | None = None) -> None:
     """The sides share one load. `meanwhile` runs on a thread once there is nothing left to send."""
     starting: list[asyncio.Task[None]] = []
+    turns = _Turns(sides, demands)
 
     async def ask_each() -> None:
         starting.extend(asyncio.create_task(side.start()) for side in sides)
         for task in starting:
             await task
-        ended = asyncio.Queue[asyncio.Task[None] | None]()
-        questions = sum(len(side.questions) for side in sides)
-        load = Load([side.runner for side in sides], questions, demands, on_room=lambda: ended.put_nowait(None))
-        queues = {side: deque(side.questions) for side in sides}
-
-        def in_flight(side: Asking) -> int:
-            return len(side.running) - load.undecided[side.runner]
-
+        turns.fill_the_room()
         other_work = None
-        while True:
-            while sum(map(in_flight, sides)) < load.room:
-                if not (with_room := [side for side in sides if queues[side] and in_flight(side) < side.runner.window]):
-                    break
-                side = min(with_room, key=in_flight)
-                side.running.add(task := asyncio.create_task(side.ask(queues[side].popleft(), load)))
-                task.add_done_callback(ended.put_nowait)
-            if not any(side.running for side in sides):
-                break
-            if meanwhile and not other_work and not any(queues.values()):
+        while turns.tasks:
+            if meanwhile and not other_work and turns.all_are_sent:
                 other_work = asyncio.get_running_loop().run_in_executor(None, meanwhile)
-            if done := await ended.get():
-                for side in sides:
-                    side.running.discard(done)
+            if done := await turns.ended.get():
+                turns.tasks.remove(done)
                 done.result()
         if other_work:
             await other_work
 
     async def stop_all() -> None:
-        tasks = [*starting, *(task for side in sides for task in side.running)]
+        turns.send_no_more()
+        tasks = [*starting, *turns.tasks]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

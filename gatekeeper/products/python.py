@@ -65,7 +65,7 @@ class WorkerRunner(CodeRunner):
 
     @property
     def window(self) -> int:
-        return self.concurrency or super().window * (self._workers.cases_each if self._workers else 1)
+        return self.concurrency or (self._workers.window if self._workers else super().window)
 
     async def start(self, workdir: Workdir) -> None:
         from gatekeeper.products.workers import Workers

@@ -8,7 +8,8 @@ import asyncio
 import os
 from collections import deque
 from contextlib import suppress
-from itertools import count
+from operator import attrgetter
+from time import monotonic
 from typing import Any
 
 from gatekeeper.config.runner import Workdir
@@ -36,6 +37,14 @@ BUSY_SHARE = 0.25
 """How much of its time a shared worker's loop may be busy. More would show in the latency."""
 REMEMBERED = 0.9
 """The weight of the earlier replies, since a first call often loads something."""
+INSTANT_SECONDS = 0.0002
+"""Calls as quick as this take less time than handing them over does."""
+ONE_WORKER_CALLS = 500
+"""One worker makes so many instant calls while another would start."""
+INSTANT_WINDOW = 4
+"""More instant calls at once only wait for Gatekeeper itself."""
+SILENT_SECONDS = 0.02
+"""With no reply for so long, the calls are not instant, whatever the earlier ones were."""
 
 
 class _Worker(Child):
@@ -122,13 +131,26 @@ class Workers:
         self._starting: set[asyncio.Task[None]] = set()
         self._ending: set[asyncio.Task[None]] = set()
         self._waiting = deque[asyncio.Future[_Worker]]()
-        self._numbers = count(IMPORT + 1)
+        self._calls = 0
         self._busy_seconds = self._call_seconds = 0.0
+        self._heard_at = 0.0
+        self._next_look: asyncio.TimerHandle | None = None
         self._process_bytes = 0
         self.lost_a_shared_one = False
 
     @property
-    def cases_each(self) -> int:
+    def window(self) -> int:
+        if 0 < self._mean_seconds < INSTANT_SECONDS:
+            return INSTANT_WINDOW
+        return max(1, self._most) * self._cases_each
+
+    @property
+    def _mean_seconds(self) -> float:
+        """Of the latest calls. It is 0 until one has answered."""
+        return (1 - REMEMBERED) * self._call_seconds
+
+    @property
+    def _cases_each(self) -> int:
         if self.lost_a_shared_one or not self._busy_seconds:
             return 1
         return max(1, int(BUSY_SHARE * self._call_seconds / self._busy_seconds))
@@ -155,11 +177,11 @@ class Workers:
 
     async def call(self, question: Any) -> Reply:
         """Raises `NoReply` only for a case that had its worker to itself, since any other may be blameless."""
+        self._heard_at = self._heard_at or monotonic()
         while True:
-            turn: asyncio.Future[_Worker] = asyncio.get_running_loop().create_future()
-            self._waiting.append(turn)
-            self._hand_out()
-            worker, number = await turn, next(self._numbers)
+            worker = await self._turn()
+            self._calls += 1
+            number = IMPORT + self._calls
             try:
                 reply = await worker.call(number, question)
             except NoReply:
@@ -167,14 +189,15 @@ class Workers:
                     raise
                 self.lost_a_shared_one = True
             else:
-                worker.has_answered = True
+                worker.has_answered, self._heard_at = True, monotonic()
                 self._busy_seconds = REMEMBERED * self._busy_seconds + reply["busy"]
                 self._call_seconds = REMEMBERED * self._call_seconds + reply.get("seconds", 0)
                 return reply
             finally:
                 worker.had_company.discard(number)
                 worker.cases -= 1
-                asyncio.get_running_loop().call_soon(self._hand_out)
+                if self._waiting or worker.is_lost:
+                    asyncio.get_running_loop().call_soon(self._hand_out)
 
     async def close(self) -> None:
         self._waiting.clear()
@@ -186,18 +209,46 @@ class Workers:
             self._end(worker)
         await asyncio.gather(*self._ending)
 
+    async def _turn(self) -> _Worker:
+        if not self._waiting and (worker := self._least_busy()):
+            worker.cases += 1
+            return worker
+        turn: asyncio.Future[_Worker] = asyncio.get_running_loop().create_future()
+        self._waiting.append(turn)
+        self._hand_out()
+        return await turn
+
+    def _least_busy(self) -> _Worker | None:
+        """Of those that have room for another case."""
+        usable = [each for each in self._ready if not each.is_lost and (each.has_answered or not each.cases)]
+        worker = min(usable, key=attrgetter("cases"), default=None)
+        return worker if worker and worker.cases < self._cases_each else None
+
     def _hand_out(self) -> None:
-        for worker in [each for each in self._ready if each.is_lost and not each.cases]:
-            self._ready.remove(worker)
-            self._end(worker)
-        usable, cases_each = [each for each in self._ready if not each.is_lost], self.cases_each
-        while self._waiting:
-            free = [each for each in usable if each.cases < (cases_each if each.has_answered else 1)]
-            if not free:
-                break
+        for lost in [each for each in self._ready if each.is_lost and not each.cases]:
+            self._ready.remove(lost)
+            self._end(lost)
+        while self._waiting and (worker := self._least_busy()):
             if not (turn := self._waiting.popleft()).cancelled():
-                turn.set_result(worker := min(free, key=lambda each: each.cases))
+                turn.set_result(worker)
                 worker.cases += 1
+        if not self._waiting:
+            return
+        if not self._one_is_enough():
+            self._start_more()
+        elif not self._next_look:
+            self._next_look = asyncio.get_running_loop().call_later(SILENT_SECONDS, self._look_again)
+
+    def _one_is_enough(self) -> bool:
+        may_be_instant = self._mean_seconds < INSTANT_SECONDS and monotonic() - self._heard_at < SILENT_SECONDS
+        return may_be_instant and self._calls < ONE_WORKER_CALLS and bool(self._ready)
+
+    def _look_again(self) -> None:
+        self._next_look = None
+        self._hand_out()
+
+    def _start_more(self) -> None:
+        usable, cases_each = [each for each in self._ready if not each.is_lost], self._cases_each
         # A new worker will have room for more once it has answered.
         coming = (len(self._starting) + sum(not each.has_answered for each in usable)) * (cases_each - 1)
         while len(self._waiting) > coming + len(self._starting) and self._may_start(usable):

@@ -8,6 +8,7 @@ import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,11 @@ class CachedAnswer:
     """In place of an answer: what the model was really sent."""
 
 
+@cache
+def _entries() -> TypeAdapter[CachedAnswer]:
+    return TypeAdapter(CachedAnswer)
+
+
 def question_key(case: Case, repeat: int) -> str:
     return digest(case.case_id, case.input, repeat, length=24)
 
@@ -43,7 +49,6 @@ class AnswerCache:
         folder = home.folder("cache") / "answers"
         folder.mkdir(exist_ok=True)
         self._path = folder / f"{digest(FORMAT, version, length=24)}.jsonl"
-        self._entries = TypeAdapter(CachedAnswer)
         self.failure: OSError | None = None
         """Why some answers were not kept. A run that has paid for them goes on."""
 
@@ -52,21 +57,24 @@ class AnswerCache:
         with suppress(OSError), self._path.open("rb") as stream:
             for line in filter(bytes.strip, stream):
                 with suppress(ValidationError):
-                    entry = self._entries.validate_json(line)
+                    entry = _entries().validate_json(line)
                     if entry.at >= oldest:
                         found[entry.question] = entry
             os.utime(self._path)
         return found
 
     def add(self, question: str, answer: Answer) -> None:
-        self.add_all({question: answer}, {})
+        self._append([CachedAnswer(question, time.time(), answer)])
 
     def add_all(self, answers: dict[str, Answer], parameters: dict[str, Any]) -> None:
         now = time.time()
         entries = [CachedAnswer(question, now, answer) for question, answer in answers.items()]
         if parameters:
             entries.append(CachedAnswer(PARAMETERS, now, parameters=parameters))
-        lines = b"\n".join([self._entries.dump_json(entry, exclude_none=True) for entry in entries])
+        self._append(entries)
+
+    def _append(self, entries: list[CachedAnswer]) -> None:
+        lines = b"\n".join([_entries().serializer.to_json(entry, exclude_none=True) for entry in entries])
         try:
             with self._path.open("ab", buffering=0) as stream:
                 # The first line break ends whatever a killed process left unfinished.

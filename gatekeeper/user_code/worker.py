@@ -15,6 +15,8 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+from pydantic_core import to_json
+
 from gatekeeper.limits import ANSWER_CHARACTERS
 from gatekeeper.text.strict_json import parse
 from gatekeeper.user_code import worker_script
@@ -80,7 +82,7 @@ class WorkerSettings:
 
 def request_line(number: int, arguments: Any) -> bytes:
     """The reply has the same `number`."""
-    return json.dumps([number, arguments]).encode() + b"\n"
+    return to_json([number, arguments]) + b"\n"
 
 
 def take_replies(printed: bytearray) -> list[Reply]:

@@ -68,13 +68,13 @@ def test_a_worker_is_shared_only_by_a_function_that_leaves_its_loop_free(workspa
     ],
 )
 def test_a_fault_in_a_shared_worker_fails_only_its_own_case(workspace, fault, error):
-    source = f"""import asyncio, os, time
+    source = f"""import asyncio, contextlib, os, time
 inside = 0
 async def answer(text):
     global inside
     inside += 1
-    if inside > 1 and not os.path.exists("guilty.log"):
-        with open("guilty.log", "w") as file: file.write(text)
+    if inside > 1:
+        with contextlib.suppress(FileExistsError), open("guilty.log", "x") as file: file.write(text)
     if os.path.exists("guilty.log") and open("guilty.log").read() == text:
         {fault}
     await asyncio.sleep(0.9)
@@ -105,3 +105,20 @@ def test_a_product_with_room_for_one_process_answers_every_case(workspace):
     workspace.write("app.py", LOCKS + "def answer(text): time.sleep(0.1); return 'fine'")
     product_gate(workspace, FUNCTION, n=12)
     assert outputs(workspace) == ["fine"] * 12
+
+
+def test_a_function_that_turns_slow_after_instant_calls_gets_more_workers(workspace):
+    source = """import glob, os, time
+calls = 0
+def answer(text):
+    global calls
+    calls += 1
+    if calls > 10 or glob.glob("*.log"):
+        open(f"{os.getpid()}.log", "w").close()
+        while len(glob.glob("*.log")) < 3:
+            time.sleep(0.01)
+    return "fine"
+"""
+    workspace.write("app.py", source)
+    product_gate(workspace, FUNCTION | {"timeout": 30}, n=100)
+    assert outputs(workspace) == ["fine"] * 100
