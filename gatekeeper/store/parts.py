@@ -6,10 +6,8 @@ from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from pydantic_core import to_json
-
 from gatekeeper.errors import BadInput
-from gatekeeper.text.secrets import KEY_MARK, known_keys
+from gatekeeper.text.secrets import KEY_MARK, keys_in_json, known_keys
 
 COMPRESSED = ".zst"
 DAMAGED = "this part of the record is damaged"
@@ -18,7 +16,7 @@ DAMAGED = "this part of the record is damaged"
 def write_part(file: Path, chunks: Iterable[bytes]) -> None:
     import zstandard
 
-    keys = [to_json(key)[1:-1] for key in known_keys()]
+    keys = keys_in_json(known_keys())
     # The default level takes three times as long, for a tenth less.
     compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
     with file.open("wb", buffering=2**20) as stream:

@@ -6,7 +6,9 @@ from dataclasses import fields, is_dataclass, replace
 from itertools import accumulate
 from typing import Any, TypeVar, cast
 
-from gatekeeper.text.secrets import KEY_MARK, known_keys, scrub
+from pydantic_core import PydanticSerializationError, to_json
+
+from gatekeeper.text.secrets import KEY_MARK, keys_in_json, known_keys, scrub
 
 T = TypeVar("T")
 
@@ -83,8 +85,8 @@ class Mask:
         return self._copy(value)
 
     def deep(self, value: T) -> T:
-        """A copy of a dataclass or a JSON value, with all of its text masked."""
-        return cast(T, self._copy(value)) if self._maskers or known_keys() else value
+        """A dataclass or a JSON value with all of its text masked. It is a copy, unless nothing could change."""
+        return cast(T, self._copy(value)) if self._maskers or _may_hold_a_key(value) else value
 
     def _copy(self, value: Any) -> Any:
         if isinstance(value, str):
@@ -103,6 +105,19 @@ class Mask:
         if name in _STRUCTURE and not (name == "id" and hasattr(owner, "text")):
             return scrub(value) if isinstance(value, str) else value
         return self.json(value) if name in _USERS_JSON else self._copy(value)
+
+
+def _may_hold_a_key(value: object) -> bool:
+    """Nearly every environment has a key and hardly any value does, and this is far quicker than a copy."""
+    if not known_keys():
+        return False
+    if isinstance(value, list):
+        return any(map(_may_hold_a_key, value))
+    try:
+        written = to_json(value)
+    except PydanticSerializationError:
+        return True
+    return any(key in written for key in keys_in_json(known_keys()))
 
 
 def _masker(text: str) -> Callable[[str], str]:

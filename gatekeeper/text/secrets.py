@@ -10,7 +10,10 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 
+from pydantic_core import to_json
+
 from gatekeeper.text.secret_values import IN_A_URL, env_file_values, is_secret_name, secrets_inside, spellings
+from gatekeeper.text.strings import well_formed
 
 KEY_MARK = "[key]"
 SHORTEST_KEY = 8
@@ -68,6 +71,12 @@ def known_keys() -> tuple[str, ...]:
             keys.add(value)
     keys.update(filter(_looks_random, _passwords()))
     return tuple(sorted({spelling for key in keys for spelling in spellings(key)}, key=len, reverse=True))
+
+
+@lru_cache(maxsize=1)
+def keys_in_json(keys: tuple[str, ...]) -> list[bytes]:
+    """As `to_json` spells them inside a text."""
+    return [to_json(well_formed(key))[1:-1] for key in keys]
 
 
 def scrub(text: str) -> str:

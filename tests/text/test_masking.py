@@ -4,6 +4,8 @@ import pytest
 from support.endpoint import fair, refuses, rules
 from support.workspace import answers, content_of
 
+from gatekeeper.domain.rows import Answer, Passage, ToolCall
+from gatekeeper.text import secrets
 from gatekeeper.text.masking import Mask
 
 KEY = "canary-7731-of-the-judge"
@@ -59,6 +61,34 @@ def test_answers_can_be_kept_out_of_reports(workspace, endpoint):
     workspace.gate(contracts=[{"name": "links", "type": "allowed_urls", "hosts": ["example.com"]}])
     shown += reports(workspace)
     assert "confidential" not in shown and "Question" not in shown
+
+
+@pytest.mark.parametrize("key", [KEY, 'a "quoted\\" clé-0123456789', "123456789012345678"])
+def test_a_key_is_found_wherever_a_value_holds_it(monkeypatch, request, key):
+    monkeypatch.setenv("SHOP_API_KEY", key)
+    secrets.known_keys.cache_clear()
+    request.addfinalizer(secrets.known_keys.cache_clear)
+
+    def holders(text, as_number):
+        return [
+            Answer("c", f"It is {text}."),
+            Answer("c", f"\ud800{text}"),
+            Answer("c", metadata={text: 1}),
+            Answer("c", metadata={"deep": [{"number": as_number}]}),
+            Answer("c", tool_calls=[ToolCall("f", {"token": text})]),
+            Answer("c", context=[Passage("", text)]),
+            ([text], None),
+        ]
+
+    given, masked = holders(key, int(key) if key.isdecimal() else key), holders("[key]", "[key]")
+    assert [Mask().deep(each) for each in given] == masked
+    assert Mask().deep([Answer("clean"), *given]) == [Answer("clean"), *masked]
+
+
+def test_a_key_that_is_not_utf_8_stops_no_check(workspace):
+    workspace.scored([1] * 40, [1] * 40)
+    workspace.env["SHOP_API_KEY"] = "canary-0042-\udcff-of-the-shop"
+    assert workspace.check().verdict == "pass"
 
 
 def test_the_records_ignore_themselves_in_git(workspace):
