@@ -126,7 +126,7 @@ def command(
     else:
         criteria = _criteria_to_label(project, name, csv)
         found = anchor_batches(project, criteria, sources, size)
-        enough = None if size else _enough_for_the_tier(project, criteria)
+        enough = None if size or exporting else _enough_for_the_tier(project, criteria)
     batches = [batch for batch in found if batch]
     if not batches:
         return

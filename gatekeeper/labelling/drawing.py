@@ -21,6 +21,8 @@ from gatekeeper.text.strings import as_text, digest, plain
 
 SKIMMED = 2_000
 """Characters of an answer that are compared with the reference."""
+CONSIDERED, CONSIDERED_FOR_EACH = 2_000, 20
+"""A larger pool is first cut at random to so many cases, or to so many for each answer that is wanted."""
 PRIOR_LABELS = 8
 """A version starts with this many labels at the rate of all versions, so that one label does not decide the draw."""
 SHARPNESS = 4
@@ -100,6 +102,7 @@ def draw(
 ) -> list[Offer]:
     """Up to `size` questions of so many `answers`. An input that was `asked` comes only when the others are used."""
     picked: dict[str, Offer] = {}
+    places = sorted(range(len(pool)), key=lambda place: digest(pool[place][0].case_id))
 
     def still_open(place: int) -> Iterator[Offer]:
         found = offers(*pool[place], answers, weights)
@@ -107,7 +110,9 @@ def draw(
 
     def pick_one_a_case(new_inputs_only: bool) -> int:
         entries: dict[str, _Entry] = {}
-        for place in range(len(pool)):
+        for place in places:
+            if len(entries) >= max(CONSIDERED, CONSIDERED_FOR_EACH * size):
+                break
             if offer := next(still_open(place), None):
                 name = input_of(offer.question) if new_inputs_only else offer.fingerprint
                 if not (new_inputs_only and name in asked):
