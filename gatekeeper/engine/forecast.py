@@ -1,7 +1,6 @@
 """How often a whole gate would pass an equally good build, at what bill, and what would make that likelier."""
 
 import math
-import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,13 +8,11 @@ from itertools import accumulate
 
 from gatekeeper.config.policy import Tier
 from gatekeeper.decision.looks import looks_for
-from gatekeeper.decision.segments import REVIEW_LEVEL, sign_test
+from gatekeeper.decision.segments import REVIEW_LEVEL
 from gatekeeper.decision.tally import thresholds
 from gatekeeper.engine.dry_run_report import ENOUGH, Improvement
-from gatekeeper.stats.equal_builds import LookResult, play
-from gatekeeper.stats.interval import Differences
+from gatekeeper.stats.equal_builds import EqualSegment, LookResult, none_flagged, play
 from gatekeeper.stats.schedule import Look
-from gatekeeper.stats.segments import tarone_divisor
 from gatekeeper.stats.stopping import Thresholds
 from gatekeeper.stats.variation import MOST_REPEATS, Variation
 
@@ -110,18 +107,13 @@ class GatePlan:
 
 def segments_hold(tests: list[tuple[int, CriterionPlan]], repeats: int) -> float:
     """The chance that one look flags no segment. Each test has its segment's size and its criterion."""
-    trials, draws, held = max(50, min(1000, 200_000 // max(1, sum(size for size, _ in tests)))), random.Random(0), 0
-    for _ in range(trials):
-        samples = []
-        for size, criterion in tests:
-            moves = min(1.0, criterion.variation.after(criterion.scores_in(repeats))) / 2
-            samples.append(Differences(draws.choices((-1, 0, 1), (moves, 1 - 2 * moves, moves), k=min(size, 1000))))
-        level = REVIEW_LEVEL / tarone_divisor((each.wins + each.losses for each in samples), REVIEW_LEVEL)
-        held += not any(
-            sample.mean <= -criterion.tier.tolerance * criterion.factor and sign_test(sample) <= level
-            for sample, (_, criterion) in zip(samples, tests, strict=True)
+    segments = [
+        EqualSegment(
+            size, criterion.variation.after(criterion.scores_in(repeats)), criterion.tier.tolerance * criterion.factor
         )
-    return held / trials
+        for size, criterion in tests
+    ]
+    return none_flagged(segments, REVIEW_LEVEL)
 
 
 def improvements(plan: GatePlan) -> list[Improvement]:

@@ -1,4 +1,4 @@
-"""Equally good builds, drawn at random and played through the rule for one criterion."""
+"""Equally good builds, drawn at random and played through the rules for one criterion and for segments."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,10 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatekeeper.stats.interval import Differences
+from gatekeeper.stats.rates import binomial_cdf
+from gatekeeper.stats.segments import tarone_divisor
 from gatekeeper.stats.stopping import FIRST_LOOK, LOOK_EVERY, Thresholds, final_outcome, likely_stop
 from gatekeeper.stats.variation import Variation
 
 TRIALS = 1000
+SEGMENT_TRIALS = 200_000
+"""Of all segments together."""
+
+
+class EqualSegment(NamedTuple):
+    cases: int
+    differing: float
+    """The share of its cases that differ, as often up as down."""
+    tolerance: float
 
 
 class LookResult(NamedTuple):
@@ -36,13 +47,36 @@ def play(units: int, variation: Variation, looks: tuple[tuple[int, Thresholds], 
             moved = draws.multinomial(counts, moves[None, :, None, :])
             counts = np.sum([np.pad(moved[..., i], ((0, 0), (0, 0), (i, 2 - i))) for i in range(3)], axis=0)
         by_sum, noise = counts.sum(axis=1), variation.noise / repeats if repeats > 1 else 0.0
-        samples = [_differences(row, noise) for row in by_sum.tolist()]
-        outcomes = np.array([final_outcome(each, each, limits) for each in samples], dtype=str)
+        outcomes = np.array(_outcomes(list(map(tuple, by_sum.tolist())), noise, limits), dtype=str)
         ends = (outcomes != "review") | (number == len(looks))
         used = _cases_used(by_sum[ends], noise, limits, units)
         results.append(LookResult(float((outcomes == "pass").sum() / TRIALS), float(ends.sum() / TRIALS), used))
         counts = counts[~ends]
     return results
+
+
+def none_flagged(segments: Sequence[EqualSegment], level: float) -> float:
+    """The share of builds in which no segment both falls by its tolerance and fails the sign test."""
+    if not segments:
+        return 1.0
+    sizes, shares, tolerances = np.array(segments).T
+    draws, trials = np.random.default_rng(0), max(50, min(TRIALS, SEGMENT_TRIALS // len(segments)))
+    differing = draws.binomial(sizes.astype(int), np.minimum(shares, 1.0), (trials, len(segments)))
+    wins = draws.binomial(differing, 0.5)
+    fell = (2 * wins - differing) / sizes <= -tolerances
+    flagged = 0
+    for its_differing, its_wins, its_fell in zip(differing, wins, fell, strict=True):
+        fallen = set(zip(its_wins[its_fell].tolist(), its_differing[its_fell].tolist(), strict=True))
+        least_p = min((binomial_cdf(won, n) for won, n in fallen), default=1.0)
+        flagged += least_p <= level and least_p <= level / tarone_divisor(its_differing.tolist(), level)
+    return 1 - flagged / trials
+
+
+def _outcomes(builds: list[tuple[int, ...]], noise: float, limits: Thresholds) -> list[str]:
+    """In a small suite many builds have the same counts."""
+    samples = {build: _differences(build, noise) for build in set(builds)}
+    by_counts = {build: final_outcome(sample, sample, limits) for build, sample in samples.items()}
+    return [by_counts[build] for build in builds]
 
 
 def _kinds_of_case(variation: Variation) -> tuple[list[float], NDArray[np.float64]]:
