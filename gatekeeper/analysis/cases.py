@@ -107,10 +107,12 @@ class CaseList:
                 yield self._detail(pair, findings, released[pair.case.case_id])
 
     def _rank(self, pair: Pair) -> tuple[int, float, bool]:
-        findings = self._findings.get(pair.case.case_id, [])
-        change = sum((each.candidate or 0) - (each.baseline or 0) for each in findings)
+        worst, change = len(OUTCOMES) - 1, 0.0
+        for each in self._findings.get(pair.case.case_id, ()):
+            worst = min(worst, OUTCOMES.index(each.outcome))
+            change += (each.candidate or 0) - (each.baseline or 0)
         unchanged = bool(pair.baseline and pair.candidate) and pair.baseline[0].output == pair.candidate[0].output
-        return OUTCOMES.index(_worst(findings)), change, unchanged
+        return worst, change, unchanged
 
     @cached_property
     def _findings(self) -> dict[str, list[Finding]]:
@@ -163,9 +165,10 @@ class CaseList:
                 continue
             for (side, answers), score in zip(pair.sides.items(), (finding.baseline, finding.candidate), strict=True):
                 for repeat, answer in enumerate(answers if score is not None and score < 1 - SLACK else ()):
-                    if answer.error is not None or self._run.is_masked(criterion.reads(pair.case, answer)):
+                    if answer.error is not None:
                         continue
-                    if text := criterion.explain(pair.case, answer, self.record.gate.get("locale")):
+                    text = criterion.explain(pair.case, answer, self.record.gate.get("locale"))
+                    if text and not self._run.is_masked(criterion.reads(pair.case, answer)):
                         yield Remark(finding.name, side, repeat, None, text)
 
     @cached_property

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
+from functools import cache
 from typing import Any
 
 from gatekeeper.config.keywords import KeywordSettings
@@ -18,9 +19,14 @@ def builtin_source() -> Source:
     return require(Folder(shipped(path).parents[1]), path)
 
 
+@cache
+def builtin_settings() -> Settings:
+    return open_settings(builtin_source(), "policy")
+
+
 def read_policy(source: Source | None) -> Policy:
     if source is None:
-        builtin = open_settings(builtin_source(), "policy")
+        builtin = builtin_settings()
         return validate(builtin, Policy, builtin.data)
     return _over_builtin(open_settings(source, "policy"))
 
@@ -33,7 +39,7 @@ def policy_from_values(values: Mapping[str, Any]) -> Policy:
 
 
 def _over_builtin(file: Settings) -> Policy:
-    builtin = open_settings(builtin_source(), "policy")
+    builtin = builtin_settings()
     changes = file.data.get("tiers")
     if changes is not None and not isinstance(changes, dict):
         raise file.fault(("tiers",), "`tiers` should have the tiers' names as keys, such as `standard:`")

@@ -55,6 +55,10 @@ def case_score(
     keys: tuple[Sequence[Hashable], Sequence[Hashable]] | None = None,
 ) -> CaseScore:
     """Answers with equal `keys` have one score, so they cancel in the difference even when that score is missing."""
+    if len(baseline) == len(candidate) == 1:
+        before, after = baseline[0], candidate[0]
+        if isinstance(before, float) and isinstance(after, float):
+            return CaseScore(case_id, before, before, after, after, after - before, after - before)
     baseline = baseline or [NO_BASELINE]
     (before_low, before_high), (after_low, after_high) = _bounds(baseline), _bounds(candidate)
     score = CaseScore(

@@ -89,9 +89,10 @@ class Scorer:
 
     def _measured(self, case: Case, answers: list[Answer], role: Role) -> list[Score]:
         assert self._measure
-        scores, measures_errors = [], self.criterion.measures_errors
+        scores = []
         for answer in answers:
-            score = self._measure(case, answer) if answer.error is None or measures_errors else ERROR_SCORES[role]
+            is_measured = answer.error is None or self.criterion.measures_errors
+            score = self._measure(case, answer) if is_measured else ERROR_SCORES[role]
             scores.append(DOES_NOT_APPLY if score is None else score)
         return scores
 

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
-from gatekeeper.analysis.cases import CaseDetail, Remark
+from gatekeeper.analysis.cases import CaseDetail, Outcome, Remark
 from gatekeeper.domain.record import Record
 from gatekeeper.domain.rows import Answer, Case, Step
 from gatekeeper.reports import document as doc
@@ -14,10 +15,7 @@ from gatekeeper.reports.html_text import inline
 
 
 def case_html(record: Record, detail: CaseDetail) -> str:
-    findings = "".join(
-        f"<li>{inline((STATUSES[each.outcome], ' ', doc.Stress(change(record, each)), ' ', each.reason or ''))}</li>"
-        for each in detail.findings
-    )
+    findings = "".join(_finding(each.outcome, change(record, each), each.reason or "") for each in detail.findings)
     parts = [f'<ul class="findings">{findings}</ul>' if findings else ""]
     given = "".join(_part(title, value_html(value)) for title, value in _of_the_case(detail.case).items())
     parts.append(f'<div class="given">{given}</div>')
@@ -32,6 +30,11 @@ def case_html(record: Record, detail: CaseDetail) -> str:
     if small_print := " · ".join([*detail.case.segment_names, *line]):
         parts.append(f'<p class="quiet">{inline(small_print)}</p>')
     return "".join(parts)
+
+
+@lru_cache(maxsize=4096)
+def _finding(outcome: Outcome, change: str, reason: str) -> str:
+    return f"<li>{inline((STATUSES[outcome], ' ', doc.Stress(change), ' ', reason))}</li>"
 
 
 def searched_text(detail: CaseDetail) -> str:

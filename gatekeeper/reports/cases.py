@@ -33,5 +33,4 @@ def change(record: Record, finding: Finding) -> str:
     if finding.kind == "contract":
         return finding.name
     result = next(each for each in record.criteria if each.name == finding.name)
-    scores = (score_in_words(result, score) for score in (finding.baseline, finding.candidate))
-    return f"{finding.name}: {' → '.join(scores)}"
+    return f"{finding.name}: {score_in_words(result, finding.baseline)} → {score_in_words(result, finding.candidate)}"

@@ -105,7 +105,7 @@ def read_record(file: Path) -> Record:
     if newer:
         cause = f"the record has format {version}, and this Gatekeeper reads up to {RECORD_FORMAT}; upgrade it"
         raise BadInput(str(file), None, cause)
-    record: Record = _parse(Record, content, file, None)
+    record: Record = _parse(Record, content, file)
     return record
 
 
@@ -119,9 +119,9 @@ def load_run(folder: Path) -> Run:
         content = read_part(file)
         run.may_be_masked = run.may_be_masked or MASK_MARK.encode() in content or KEY_MARK.encode() in content
         with io.BytesIO(content) as stream:
-            setattr(run, part, [_parse(kind, line, file, number) for number, line in enumerate(stream, 1)])
+            setattr(run, part, _parse_lines(kind, stream, file))
     file = folder / f"scores.json{ending}"
-    run.scores = _parse(Scores, read_part(file), file, None)
+    run.scores = _parse(Scores, read_part(file), file)
     return run
 
 
@@ -146,12 +146,12 @@ def find_run(home: Home, name: str, kinds: Collection[str] = ("check", "run")) -
             return path if path.is_dir() else path.parent
     runs = list_runs(home)
     if runs and name in BY_AGE:
-        newest_two = [folder for folder, _ in islice(recent_runs(home, kinds), len(BY_AGE))]
-        if len(newest_two) > BY_AGE[name]:
-            return newest_two[BY_AGE[name]]
+        newest_first = [folder for folder, _ in islice(recent_runs(home, kinds), BY_AGE[name] + 1)]
+        if len(newest_first) > BY_AGE[name]:
+            return newest_first[-1]
         commands = " and ".join(f"`gatekeeper {kind}`" for kind in kinds)
         raise CannotCheck(
-            f"`{name}` counts the answers that {commands} stored, which is {count(len(newest_two), 'run')}."
+            f"`{name}` counts the answers that {commands} stored, which is {count(len(newest_first), 'run')}."
         )
     found = [run for run in runs if run.name.startswith(name) or run.name.endswith(name)]
     if len(found) == 1:
@@ -183,11 +183,22 @@ def _remove_abandoned(runs: Path) -> None:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def _parse(kind: Any, content: bytes, file: Path, line: int | None) -> Any:
+def _parse(kind: Any, content: bytes, file: Path) -> Any:
     try:
         return _adapter(kind).validate_json(content)
     except ValueError as error:
-        raise BadInput(str(file), line, DAMAGED) from error
+        raise BadInput(str(file), None, DAMAGED) from error
+
+
+def _parse_lines(kind: Any, lines: Iterable[bytes], file: Path) -> list[Any]:
+    rows: list[Any] = []
+    parse = _adapter(kind).validator.validate_json
+    try:
+        for line in lines:
+            rows.append(parse(line))
+    except ValueError as error:
+        raise BadInput(str(file), len(rows) + 1, DAMAGED) from error
+    return rows
 
 
 @cache

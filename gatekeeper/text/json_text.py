@@ -44,6 +44,8 @@ def strip_reasoning(text: str) -> str | None:
 
 def json_objects(text: str) -> list[dict[str, Any]]:
     """Every top-level JSON object in the text. Braces in prose, such as `{name}`, are passed over."""
+    if "{" not in text:
+        return []
     try:
         return [_parse(text)]
     except BrokenJson:

@@ -127,6 +127,17 @@ def _build_validators(model):
         _build_validators(subclass)
 
 
+def _read_ahead():
+    """What the product works out on first use, and then keeps, whatever the folder and the environment."""
+    from gatekeeper.config.policy_file import builtin_settings
+    from gatekeeper.store import answers, runs
+
+    builtin_settings()
+    answers._entries()
+    for kind in (runs.Record, runs.Scores, *runs.ROWS.values()):
+        runs._adapter(kind)
+
+
 def _receive(channel):
     line, streams, _, _ = socket.recv_fds(channel, MESSAGE_BYTES, 3)
     if not line:
@@ -182,6 +193,7 @@ if __name__ == "__main__":
             importlib.import_module(library)
     _preload(gatekeeper)
     _build_validators(BaseModel)
+    _read_ahead()
     gc.freeze()
     gc.enable()
     _become(*_serve())

@@ -48,7 +48,7 @@ def compare(project: Project, names: Sequence[str], metric: str | None, review_c
     comparison = Comparison(
         metric=metric,
         columns=columns,
-        axes={axis: groups(sides, metric, [axis]) for axis in axes},
+        axes={axis: groups(sides, metric, [axis]) if len(axes) > 1 else cells for axis in axes},
         cells=cells,
         diffs=[pairing.diff(metric, project.gate.locale, quote) for pairing in pairings],
         at_ceiling=at_ceiling(sides, metrics, metric),

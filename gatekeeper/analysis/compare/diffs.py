@@ -44,8 +44,9 @@ class Pairing:
         before, after = self._paired_scores(metric)
         for key in self.shared:
             old, new = before.get(key, NOT_REACHED), after.get(key, NOT_REACHED)
-            missing = [score for score in (old, new) if isinstance(score, Missing)]
-            if not missing or (len(missing) == 1 and missing[0] not in NOT_SCORED):
+            if isinstance(old, Missing) and (isinstance(new, Missing) or old in NOT_SCORED):
+                continue
+            if not (isinstance(new, Missing) and new in NOT_SCORED):
                 yield case_score(key, [old], [new])
 
     def _paired_scores(self, metric: str) -> tuple[dict[str, Score], dict[str, Score]]:
@@ -61,9 +62,8 @@ class Pairing:
         both = product(self.before.source.checks, self.after.source.checks)
         return [(old, new) for old, new in both if old.run is new.run and old.side != new.side]
 
-    def change(self, metric: str) -> Change | None:
+    def change(self, metric: str, scores: list[CaseScore]) -> Change | None:
         """As in a check, a missing score counts at its worst for what is claimed."""
-        scores = list(self.scores(metric))
         sample = Sample.of(scores, self._groups)
         if not sample.n:
             return None
@@ -74,12 +74,17 @@ class Pairing:
 
     def diff(self, metric: str, locale: str | None, quote: Callable[[str], str] | None) -> Diff:
         """`quote` makes users' text fit to show. Without it, none is shown."""
-        scores = [score for score in self.scores(metric) if score.low < -SLACK]
-        scores.sort(key=lambda score: (round(min(score.high, 0), 9), round(score.low, 9)))
-        worse = [Regression(score.case_id, score.known("baseline"), score.known("candidate")) for score in scores]
+        changes, lower = [], []
+        for name in self.before.scores:
+            scores = list(self.scores(name))
+            if change := self.change(name, scores):
+                changes.append(change)
+            if name == metric:
+                lower = [score for score in scores if score.low < -SLACK]
+        lower.sort(key=lambda score: (round(min(score.high, 0), 9), round(score.low, 9)))
+        worse = [Regression(score.case_id, score.known("baseline"), score.known("candidate")) for score in lower]
         if quote:
             self._explain(worse[:EXPLAINED], self.metrics.criteria.get(metric), locale, quote)
-        changes = [change for name in self.before.scores if (change := self.change(name))]
         return Diff(self.before.source.label, self.after.source.label, changes, worse)
 
     def _explain(
@@ -117,7 +122,8 @@ def at_ceiling(sides: Sequence[Scored], metrics: Metrics, metric: str) -> list[s
     best = max(high, key=lambda side: levels[side].mean or 0)
 
     def tied(side: Scored) -> bool:
-        change = Pairing(best, side, metrics).change(metric)
+        pairing = Pairing(best, side, metrics)
+        change = pairing.change(metric, list(pairing.scores(metric)))
         return change is not None and change.lower <= 0 <= change.upper
 
     top = [side.source.label for side in high if side is best or tied(side)]

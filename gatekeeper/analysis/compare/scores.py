@@ -92,11 +92,14 @@ def score_answers(project: Project, metrics: Metrics, source: AnswerSet, role: R
         return None
 
     scorers = {name: Scorer(project, each, source.run, from_marks(each)) for name, each in metrics.criteria.items()}
+    judged = {}
     for name, criterion in metrics.criteria.items():
         if criterion.needs_judge:
             scored.in_checks[name] = {
                 check: scores_in_check(project, criterion, source, role, check) for check in source.checks
             }
+            # Shares of wins over different opponents must not be mixed.
+            judged[name] = list(scored.in_checks[name].values())[: 1 if criterion.compares_sides else None]
     masked = next((scorer.masked for scorer in scorers.values() if scorer.criterion is widest), set())
     for case_id, case in source.cases.items():
         answers = source.answers[case_id]
@@ -106,9 +109,7 @@ def score_answers(project: Project, metrics: Metrics, source: AnswerSet, role: R
                 if isinstance(marked, Marks):
                     scored.outcomes.update([mark[:2] for mark in marked.fields])
         for name, scorer in scorers.items():
-            # Shares of wins over different opponents must not be mixed.
-            checks = list(scored.in_checks.get(name, {}).values())[: 1 if scorer.criterion.compares_sides else None]
-            found = [scores[case_id] for scores in checks if case_id in scores]
+            found = [scores[case_id] for scores in judged[name] if case_id in scores] if name in judged else None
             scores = first_known(found) if found else scorer.score_side(case, answers, role, stored_as=source.side)
             scored.add(name, case_id, scores)
     return scored

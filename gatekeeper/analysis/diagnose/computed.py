@@ -9,6 +9,7 @@ from gatekeeper.analysis.diagnose.report import ContractCount
 from gatekeeper.analysis.diagnose.runs import ReportedScores, StoredRun
 from gatekeeper.analysis.diagnose.split import Samples, Scores, Split, Values, amount
 from gatekeeper.config.kinds import ComputedCriterion, Criterion
+from gatekeeper.domain.rows import Case
 from gatekeeper.engine.scorer import Scorer
 from gatekeeper.project import Project
 
@@ -81,13 +82,13 @@ def _diagnosis(
 
 
 def _score(project: Project, criterion: Criterion, overlap: CaseOverlap, old: StoredRun, new: StoredRun) -> Scores:
-    def differs(key: str) -> bool:
-        before, after = overlap.old[key].case, overlap.new[key].case
+    def differs(before: Case, after: Case) -> bool:
         return (before.expected, before.segments, before.metadata) != (after.expected, after.segments, after.metadata)
 
-    moved, of_old = set(filter(differs, overlap.common)), Scorer(project, criterion, old.run)
+    moved = {key for key, then, now in overlap.common_pairs if differs(then.case, now.case)}
+    of_old = Scorer(project, criterion, old.run)
     before = of_old.candidate_scores(overlap.old.values())
-    between = {key: before[key] for key in overlap.common - moved if key in before}
+    between = {key: score for key, score in before.items() if key in overlap.common and key not in moved}
     between |= of_old.candidate_scores(map(overlap.between, moved - overlap.masked - of_old.masked))
     between |= {
         key: None if key in overlap.edited else before.get(key) for key in moved & (overlap.masked | of_old.masked)

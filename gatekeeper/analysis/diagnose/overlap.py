@@ -23,10 +23,16 @@ class CaseOverlap:
     @cached_property
     def common(self) -> set[str]:
         """A case with a new input counts as dropped and added. A mask can make the same input look new."""
-        shared = self.old.keys() & self.new.keys()
-        return {
-            key for key in shared if key in self.masked or same_text(self.old[key].case.input, self.new[key].case.input)
-        }
+        return {key for key, _, _ in self.common_pairs}
+
+    @cached_property
+    def common_pairs(self) -> list[tuple[str, Pair, Pair]]:
+        """Each common case's key, old pair and new pair. In the suite's order they are far quicker to go through."""
+        return [
+            (key, old, new)
+            for key, old in self.old.items()
+            if (new := self.new.get(key)) and (key in self.masked or same_text(old.case.input, new.case.input))
+        ]
 
     @cached_property
     def added(self) -> set[str]:
@@ -38,11 +44,11 @@ class CaseOverlap:
 
     @cached_property
     def new_references(self) -> set[str]:
-        return {key for key in self.common if self.old[key].case.expected != self.new[key].case.expected}
+        return {key for key, old, new in self.common_pairs if old.case.expected != new.case.expected}
 
     @cached_property
     def new_baselines(self) -> set[str]:
-        return {key for key in self.common if not same_answers(self.old[key].baseline, self.new[key].baseline)}
+        return {key for key, old, new in self.common_pairs if not same_answers(old.baseline, new.baseline)}
 
     @cached_property
     def edited(self) -> set[str]:
@@ -51,7 +57,7 @@ class CaseOverlap:
     @cached_property
     def changed(self) -> set[str]:
         """Those whose answers differ, or may differ under a mask."""
-        differing = {key for key in self.common if not same_answers(self.old[key].candidate, self.new[key].candidate)}
+        differing = {key for key, old, new in self.common_pairs if not same_answers(old.candidate, new.candidate)}
         return differing | (self.masked & self.common)
 
     def between(self, key: str) -> Pair:
