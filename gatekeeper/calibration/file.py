@@ -7,14 +7,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from gatekeeper.calibration.calibrated import CALIBRATION_FORMAT, FORMS, CalibratedAnchor, Calibration
 from gatekeeper.domain.rows import Label
 from gatekeeper.errors import BadInput
 from gatekeeper.judge.scales import SCALES
 from gatekeeper.judge.scales.base import Scale
 from gatekeeper.store.home import write_whole
+from gatekeeper.text.adapters import adapter
 from gatekeeper.text.strings import digest
 
 MISSING = "?"
@@ -44,7 +43,7 @@ def load_calibration(path: Path) -> Calibration | None:
             )
             raise BadInput(str(path), None, cause)
         checksum = content.pop("checksum")
-        calibration = TypeAdapter(Calibration).validate_python(
+        calibration: Calibration = adapter(Calibration).validate_python(
             content | {"anchors": [_decode_anchor(row, SCALES[content["kind"]]) for row in content["anchors"]]}
         )
         # Of the values and not of the bytes, so that a formatter or other line endings do no harm.

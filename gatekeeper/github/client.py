@@ -5,14 +5,14 @@ import re
 import time
 from collections.abc import Iterator
 from email.message import Message
-from functools import cache
 from http.client import HTTPException
 from typing import Any, TypeVar
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
+from gatekeeper.text.adapters import adapter
 from gatekeeper.text.strings import shorten
 
 TIMEOUT = 15
@@ -114,13 +114,8 @@ def _diagnose(error: HTTPError, method: str) -> tuple[GitHubError, float | None]
     return GitHubError(message, status), 1 if status >= 500 and method != "POST" else None
 
 
-@cache
-def _adapter(shape: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(shape)
-
-
 def _read(body: bytes, shape: Any) -> Any:
     try:
-        return _adapter(shape).validate_json(body)
+        return adapter(shape).validate_json(body)
     except ValidationError:
         raise GitHubError("GitHub's answer was not in the expected form") from None

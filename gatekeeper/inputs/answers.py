@@ -12,6 +12,7 @@ from gatekeeper.inputs.row_files import ORIGIN
 from gatekeeper.inputs.rows import read_answers
 from gatekeeper.inputs.stored_answers import StoredAnswers
 from gatekeeper.inputs.tree import Source
+from gatekeeper.text.adapters import adapter
 
 ORIGIN_FORMAT = 1
 
@@ -53,14 +54,13 @@ def _version(source: Source) -> str:
 
 
 def _origin(given: Any, plain: Provenance, line: int | None) -> Provenance:
-    from pydantic import TypeAdapter
-
     try:
         if given["format"] > ORIGIN_FORMAT:
             cause = (
                 f"the file has format {given['format']}, and this Gatekeeper reads up to {ORIGIN_FORMAT}; upgrade it"
             )
             raise BadInput(plain.source, line, cause)
-        return replace(TypeAdapter(Provenance).validate_python(given), source=plain.source, version=plain.version)
+        origin: Provenance = adapter(Provenance).validate_python(given)
+        return replace(origin, source=plain.source, version=plain.version)
     except (ValueError, LookupError, TypeError):
         raise BadInput(plain.source, line, f"`{ORIGIN}` is not as `gatekeeper run` wrote it") from None

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from gatekeeper.errors import BadInput
 from gatekeeper.judge.pieces import PIECES, as_json, piece_names
 from gatekeeper.labelling.labels import LABEL_FORMAT, Batch, GivenLabel, Item, refuse_newer
 from gatekeeper.store.home import Home, write_whole
+from gatekeeper.text.adapters import adapter
 
 FOLDER, SUFFIX = "labelling", ".labels.jsonl"
 
@@ -62,12 +62,11 @@ def save_batch(home: Home, batch: Batch) -> None:
 
 def load_batches(home: Home) -> Iterator[Batch]:
     """Newest first."""
-    adapter = TypeAdapter(Batch)
     for file in sorted(home.path.glob(f"{FOLDER}/[!.]*.json"), key=lambda f: f.stat().st_mtime_ns, reverse=True):
         try:
             content = json.loads(file.read_bytes())
             refuse_newer(str(file), None, content["format"])
-            yield adapter.validate_python(content | {"items": list(map(_decode_item, content["items"]))})
+            yield adapter(Batch).validate_python(content | {"items": list(map(_decode_item, content["items"]))})
         except (ValueError, LookupError, TypeError) as error:
             raise BadInput(str(file), None, "this batch is damaged; delete it") from error
 

@@ -56,21 +56,18 @@ class Transport:
         url, headers = spec.address.resolved()
         query = urlsplit(url).query
         self._url = f"{spec.url}/chat/completions{'?' if query else ''}{query}"
-        self._headers = _headers(spec, {name.lower(): value for name, value in headers.items()})
+        sent = _headers(spec, {name.lower(): value for name, value in headers.items()})
+        self._options: openai.RequestOptions = {"headers": sent, "max_retries": 0, "timeout": None}
+        # httpx2 would read the environment's proxies, and fail on one that it cannot use even where none applies.
+        http = httpx2.AsyncClient(transport=_OverOurConnections(spec.url), trust_env=False)
+        http.headers.clear()
         client = openai.AsyncOpenAI if spec.is_openai else _OtherProvider
-        self._client = client(
-            base_url=spec.url,
-            api_key="none",
-            max_retries=0,
-            timeout=None,
-            # httpx2 would read the environment's proxies, and fail on one that it cannot use even where none applies.
-            http_client=httpx2.AsyncClient(transport=_OverOurConnections(spec.url), trust_env=False),
-        )
+        self._client = client(base_url=spec.url, api_key="none", http_client=http)
 
     async def send(self, body: dict[str, Any]) -> Completion | FailedCall:
         try:
             reply = await self._client.post(
-                self._url, cast_to=httpx2.Response, content=to_json(body), options={"headers": self._headers}
+                self._url, cast_to=httpx2.Response, content=to_json(body), options=self._options
             )
         except NoReply as error:
             return FailedCall("oversize" if isinstance(error, Oversize) else "passing", scrub(str(error)))

@@ -8,14 +8,14 @@ import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from gatekeeper.domain.rows import Answer, Case
 from gatekeeper.store.home import Home
+from gatekeeper.text.adapters import adapter
 from gatekeeper.text.strings import digest
 
 FORMAT = 2
@@ -35,11 +35,6 @@ class CachedAnswer:
     """In place of an answer: what the model was really sent."""
 
 
-@cache
-def _entries() -> TypeAdapter[CachedAnswer]:
-    return TypeAdapter(CachedAnswer)
-
-
 def question_key(case: Case, repeat: int) -> str:
     return digest(case.case_id, case.input, repeat, length=24)
 
@@ -57,7 +52,7 @@ class AnswerCache:
         with suppress(OSError), self._path.open("rb") as stream:
             for line in filter(bytes.strip, stream):
                 with suppress(ValidationError):
-                    entry = _entries().validate_json(line)
+                    entry = adapter(CachedAnswer).validate_json(line)
                     if entry.at >= oldest:
                         found[entry.question] = entry
             os.utime(self._path)
@@ -74,7 +69,7 @@ class AnswerCache:
         self._append(entries)
 
     def _append(self, entries: list[CachedAnswer]) -> None:
-        lines = b"\n".join([_entries().serializer.to_json(entry, exclude_none=True) for entry in entries])
+        lines = b"\n".join([adapter(CachedAnswer).serializer.to_json(entry, exclude_none=True) for entry in entries])
         try:
             with self._path.open("ab", buffering=0) as stream:
                 # The first line break ends whatever a killed process left unfinished.

@@ -15,6 +15,7 @@ from gatekeeper.domain.record import Record
 from gatekeeper.errors import BadInput
 from gatekeeper.store.home import Home
 from gatekeeper.store.runs import read_record
+from gatekeeper.text.adapters import adapter
 
 HISTORY_FORMAT = 1
 NAME = "history.jsonl"
@@ -77,13 +78,10 @@ def _append(file: Path, records: Iterable[Record], durable: bool = False) -> Non
 
 
 def _read_lines(file: Path) -> Iterator[PastCheck]:
-    from pydantic import TypeAdapter
-
-    adapter = TypeAdapter(PastCheck)
     for number, line in enumerate(file.read_bytes().splitlines() if file.exists() else (), 1):
         with suppress(ValueError, KeyError, TypeError):
             row = json.loads(line)
             if row["format"] > HISTORY_FORMAT:
                 cause = f"this history has format {row['format']}. Upgrade Gatekeeper, or delete the file."
                 raise BadInput(str(file), number, cause)
-            yield adapter.validate_python(row)
+            yield adapter(PastCheck).validate_python(row)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields, replace
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from operator import is_
 from pathlib import Path
@@ -23,6 +23,7 @@ from gatekeeper.domain.scores import CaseScore
 from gatekeeper.errors import BadInput, CannotCheck
 from gatekeeper.store.home import Home
 from gatekeeper.store.parts import COMPRESSED, DAMAGED, read_part, share_parts, write_part
+from gatekeeper.text.adapters import adapter
 from gatekeeper.text.masking import MASK_MARK, Mask
 from gatekeeper.text.secrets import KEY_MARK
 from gatekeeper.text.strings import count
@@ -64,7 +65,7 @@ def save_run(home: Home, run: Run, mask: Mask) -> Run:
             if getattr(run, part) or part not in OPTIONAL_ROWS:
                 write_part(draft / f"{part}.jsonl{COMPRESSED}", lines(getattr(run, part), kind))
         scores = mask.deep(run.scores) if mask.has_patterns else run.scores
-        write_part(draft / f"scores.json{COMPRESSED}", [_adapter(Scores).dump_json(scores), b"\n"])
+        write_part(draft / f"scores.json{COMPRESSED}", [adapter(Scores).dump_json(scores), b"\n"])
         share_parts(draft, sorted(runs.glob("2*"))[-SHARED_WITH:])
         write_part(draft / "record.json", [to_json(record, indent=1), b"\n"])
         draft.rename(runs / name)
@@ -185,24 +186,17 @@ def _remove_abandoned(runs: Path) -> None:
 
 def _parse(kind: Any, content: bytes, file: Path) -> Any:
     try:
-        return _adapter(kind).validate_json(content)
+        return adapter(kind).validate_json(content)
     except ValueError as error:
         raise BadInput(str(file), None, DAMAGED) from error
 
 
 def _parse_lines(kind: Any, lines: Iterable[bytes], file: Path) -> list[Any]:
     rows: list[Any] = []
-    parse = _adapter(kind).validator.validate_json
+    parse = adapter(kind).validator.validate_json
     try:
         for line in lines:
             rows.append(parse(line))
     except ValueError as error:
         raise BadInput(str(file), len(rows) + 1, DAMAGED) from error
     return rows
-
-
-@cache
-def _adapter(kind: Any) -> Any:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(kind)

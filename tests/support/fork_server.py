@@ -25,6 +25,7 @@ from pathlib import Path
 
 LIBRARIES = ["babel", "numpy", "numpy.random", "psutil", "regex", "rich.console", "rich.progress"]
 LIBRARIES += ["aiohttp", "anyio._backends._asyncio", "concurrent.futures.thread", "rapidfuzz.distance"]
+LIBRARIES += ["_strptime", "dotenv.parser", "encodings.idna", "encodings.utf_8_sig", "zstandard"]
 """Those that the product, or the openai package, imports on first use. One that is absent costs only time."""
 NOT_PRELOADED = {"__main__", "startup", "sitecustomize", "local"}
 """Parts of a module's name. These modules run something or read the environment when they are imported."""
@@ -129,13 +130,19 @@ def _build_validators(model):
 
 def _read_ahead():
     """What the product works out on first use, and then keeps, whatever the folder and the environment."""
+    from gatekeeper.calibration.calibrated import Calibration
     from gatekeeper.config.policy_file import builtin_settings
-    from gatekeeper.store import answers, runs
+    from gatekeeper.domain.past_check import PastCheck
+    from gatekeeper.domain.record import Record
+    from gatekeeper.domain.rows import Provenance
+    from gatekeeper.labelling.labels import Batch
+    from gatekeeper.store.answers import CachedAnswer
+    from gatekeeper.store.runs import ROWS, Scores
+    from gatekeeper.text.adapters import adapter
 
     builtin_settings()
-    answers._entries()
-    for kind in (runs.Record, runs.Scores, *runs.ROWS.values()):
-        runs._adapter(kind)
+    for kind in (Record, Scores, *ROWS.values(), CachedAnswer, Calibration, PastCheck, Provenance, Batch):
+        adapter(kind)
 
 
 def _receive(channel):
