@@ -35,6 +35,11 @@ def pytest_xdist_auto_num_workers():
     return None
 
 
+def pytest_collection_modifyitems(items):
+    """Those that mostly wait come first, so that one worker gets them all and the others keep the cores busy."""
+    items.sort(key=lambda item: item.path.parent.name not in ("products", "models", "user_code"))
+
+
 def pytest_collection_finish():
     # Collections would otherwise walk every imported module again and again.
     gc.freeze()

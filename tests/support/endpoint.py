@@ -20,8 +20,12 @@ TAGGED = re.compile(
 @dataclass
 class Request:
     body: dict
-    headers: dict
+    raw_headers: object
     number: int
+
+    @cached_property
+    def headers(self):
+        return {name.lower(): value for name, value in self.raw_headers.items()}
 
     @property
     def prompt(self):
@@ -113,8 +117,8 @@ class FakeEndpoint:
         self.paths.append(http.raw_path)
         if http.path != self.path:
             raise web.HTTPNotFound
-        body = await http.json()
-        request = Request(body, {name.lower(): value for name, value in http.headers.items()}, self.calls)
+        body = json.loads(await http.read())
+        request = Request(body, http.headers, self.calls)
         self.requests.append(request)
         self.open += 1
         self.most_open = max(self.most_open, self.open)
