@@ -2,8 +2,9 @@
 
 import filecmp
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 from gatekeeper.errors import BadInput
@@ -11,6 +12,7 @@ from gatekeeper.text.secrets import KEY_MARK, keys_in_json, known_keys
 
 COMPRESSED = ".zst"
 DAMAGED = "this part of the record is damaged"
+CHUNK_BYTES = 2**14
 
 
 def write_part(file: Path, chunks: Iterable[bytes]) -> None:
@@ -31,16 +33,35 @@ def write_part(file: Path, chunks: Iterable[bytes]) -> None:
 
 
 def read_part(file: Path) -> bytes:
-    if file.suffix != COMPRESSED:
-        return file.read_bytes()
-    import zstandard
+    return b"".join(_chunks(file))
 
-    # A stream reader would take a file that was cut short for a whole one.
-    reader = zstandard.ZstdDecompressor().decompressobj()
-    with suppress(zstandard.ZstdError):
-        content = reader.decompress(file.read_bytes())
-        if reader.eof:
-            return content
+
+def read_lines(file: Path) -> Iterator[bytes]:
+    """Some whole lines at a time."""
+    unfinished: list[bytes] = []
+    for chunk in _chunks(file):
+        if end := chunk.rfind(b"\n") + 1:
+            yield b"".join([*unfinished, chunk[:end]])
+            unfinished.clear()
+        unfinished.append(chunk[end:])
+    if rest := b"".join(unfinished):
+        yield rest
+
+
+def _chunks(file: Path) -> Iterator[bytes]:
+    with file.open("rb") as stream:
+        chunks = iter(partial(stream.read, CHUNK_BYTES), b"")
+        if file.suffix != COMPRESSED:
+            yield from chunks
+            return
+        import zstandard
+
+        # A stream reader would take a file that was cut short for a whole one.
+        reader = zstandard.ZstdDecompressor().decompressobj()
+        with suppress(zstandard.ZstdError):
+            yield from map(reader.decompress, chunks)
+            if reader.eof:
+                return
     raise BadInput(str(file), None, DAMAGED)
 
 

@@ -22,7 +22,7 @@ from gatekeeper.domain.rows import Answer, Case
 from gatekeeper.domain.scores import CaseScore
 from gatekeeper.errors import BadInput, CannotCheck
 from gatekeeper.store.home import Home
-from gatekeeper.store.parts import COMPRESSED, DAMAGED, read_part, share_parts, write_part
+from gatekeeper.store.parts import COMPRESSED, DAMAGED, read_lines, read_part, share_parts, write_part
 from gatekeeper.text.adapters import adapter
 from gatekeeper.text.masking import MASK_MARK, Mask
 from gatekeeper.text.secrets import KEY_MARK
@@ -117,10 +117,9 @@ def load_run(folder: Path) -> Run:
         file = folder / f"{part}.jsonl{ending}"
         if part in OPTIONAL_ROWS and not file.exists():
             continue
-        content = read_part(file)
-        run.may_be_masked = run.may_be_masked or MASK_MARK.encode() in content or KEY_MARK.encode() in content
-        with io.BytesIO(content) as stream:
-            setattr(run, part, _parse_lines(kind, stream, file))
+        rows, has_mark = _read_rows(kind, file)
+        setattr(run, part, rows)
+        run.may_be_masked |= has_mark
     file = folder / f"scores.json{ending}"
     run.scores = _parse(Scores, read_part(file), file)
     return run
@@ -191,12 +190,15 @@ def _parse(kind: Any, content: bytes, file: Path) -> Any:
         raise BadInput(str(file), None, DAMAGED) from error
 
 
-def _parse_lines(kind: Any, lines: Iterable[bytes], file: Path) -> list[Any]:
+def _read_rows(kind: Any, file: Path) -> tuple[list[Any], bool]:
+    """With whether any of them has the mark of a mask or of a removed key."""
     rows: list[Any] = []
-    parse = adapter(kind).validator.validate_json
-    try:
-        for line in lines:
-            rows.append(parse(line))
-    except ValueError as error:
-        raise BadInput(str(file), len(rows) + 1, DAMAGED) from error
-    return rows
+    parse, has_mark = adapter(kind).validator.validate_json, False
+    for lines in read_lines(file):
+        has_mark = has_mark or (b"[" in lines and (MASK_MARK.encode() in lines or KEY_MARK.encode() in lines))
+        try:
+            for line in io.BytesIO(lines):
+                rows.append(parse(line))
+        except ValueError as error:
+            raise BadInput(str(file), len(rows) + 1, DAMAGED) from error
+    return rows, has_mark

@@ -1,6 +1,7 @@
 """Records open whole in every later release. Never regenerate a record-N/: add a folder for a new format."""
 
 import json
+import random
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from pydantic_core import to_jsonable_python
 from support.workspace import answers, content_of
 
+from gatekeeper.store.parts import CHUNK_BYTES, read_lines, write_part
 from gatekeeper.store.runs import load_run
 
 FIXTURE = Path(__file__).with_name("record-1")
@@ -60,6 +62,15 @@ def test_a_newer_format_is_refused_by_name(workspace, command):
 def test_a_part_that_was_cut_short_is_named(workspace, version, name, where):
     workspace.write(f"old/{name}", (copied(workspace, version) / name).read_bytes()[:-20])
     assert name + where in workspace.run("report", "old").error
+
+
+@pytest.mark.parametrize("ending", ["", ".zst"])
+def test_lines_of_any_length_are_read_whole(tmp_path, ending):
+    draws, file = random.Random(0), tmp_path / f"rows.jsonl{ending}"
+    sizes = [0, 1, CHUNK_BYTES - 1, CHUNK_BYTES, 20 * CHUNK_BYTES, *draws.choices(range(3000), k=200), 5]
+    lines = [draws.randbytes(size).replace(b"\n", b" ") for size in sizes]
+    write_part(file, [b"\n".join(lines)])
+    assert [line for some in read_lines(file) for line in some.removesuffix(b"\n").split(b"\n")] == lines
 
 
 def test_what_two_records_share_is_stored_once_and_outlasts_either(workspace):
