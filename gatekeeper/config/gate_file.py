@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from pydantic import RootModel
-
 from gatekeeper.config.gate import AnswerSource, FileNames, Gate
 from gatekeeper.config.keywords import KeywordSettings
 from gatekeeper.config.kinds import Check, Kinds, Product
@@ -101,6 +99,8 @@ def _side(file: Settings, key: str, products: Mapping[str, type[Product]]) -> An
     if isinstance(value, str):
         return FileNames(file=value)
     if isinstance(value, list):
+        from pydantic import RootModel
+
         return FileNames(file=validate(file, RootModel[list[str]], value, (key,)).root)
     given = list(value) if isinstance(value, dict) else []
     if "file" in given:

@@ -6,28 +6,27 @@ from copy import deepcopy
 from functools import cache
 from typing import Any
 
+import yaml
+
 from gatekeeper.config.keywords import KeywordSettings
 from gatekeeper.config.policy import Policy
 from gatekeeper.config.settings import Settings, open_settings, take_version, validate
-from gatekeeper.inputs.tree import Folder, Source, require
+from gatekeeper.inputs.tree import Source
 from gatekeeper.shipped import shipped
 from gatekeeper.text.spelling import is_slip
 
 
-def builtin_source() -> Source:
-    path = "policies/builtin.yaml"
-    return require(Folder(shipped(path).parents[1]), path)
-
-
 @cache
-def builtin_settings() -> Settings:
-    return open_settings(builtin_source(), "policy")
+def builtin_tiers() -> dict[str, Any]:
+    """Every command reads these. Our own file needs no line numbers, and libyaml is ten times as quick."""
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    tiers: dict[str, Any] = yaml.load(shipped("policies/builtin.yaml").read_bytes(), loader)["tiers"]
+    return tiers
 
 
 def read_policy(source: Source | None) -> Policy:
     if source is None:
-        builtin = builtin_settings()
-        return validate(builtin, Policy, builtin.data)
+        return Policy.model_validate({"tiers": builtin_tiers()})
     return _over_builtin(open_settings(source, "policy"))
 
 
@@ -39,22 +38,22 @@ def policy_from_values(values: Mapping[str, Any]) -> Policy:
 
 
 def _over_builtin(file: Settings) -> Policy:
-    builtin = builtin_settings()
+    builtin = builtin_tiers()
     changes = file.data.get("tiers")
     if changes is not None and not isinstance(changes, dict):
         raise file.fault(("tiers",), "`tiers` should have the tiers' names as keys, such as `standard:`")
     for key in file.data:
-        if key in builtin.data["tiers"] or key in builtin.data["tiers"]["standard"]:
-            where = "`tiers:`" if key in builtin.data["tiers"] else "a tier, as in `tiers:`, then `standard:`"
+        if key in builtin or key in builtin["standard"]:
+            where = "`tiers:`" if key in builtin else "a tier, as in `tiers:`, then `standard:`"
             raise file.fault((key,), f"`{key}` belongs under {where}")
     changes = changes or {}
-    tiers = {name: _tier(tier, changes.get(name)) for name, tier in builtin.data["tiers"].items()}
+    tiers = {name: _tier(tier, changes.get(name)) for name, tier in builtin.items()}
     # This also settles the values that new tiers inherit, so a fault is named where it was typed.
     validate(file, Policy, {"tiers": tiers})
-    new_names = [name for name in changes if name not in builtin.data["tiers"]]
+    new_names = [name for name in changes if name not in builtin]
     for name in new_names:
         # A misspelt name would make a new tier, and leave the one in use as lax as it was.
-        if meant := next((known for known in builtin.data["tiers"] if is_slip(name.casefold(), known)), None):
+        if meant := next((known for known in builtin if is_slip(name.casefold(), known)), None):
             cause = f"`{name}` would be a new tier. Did you mean `{meant}`? If not, choose a less similar name."
             raise file.fault(("tiers", name), cause)
         tiers[name] = _tier(tiers["standard"], changes[name])

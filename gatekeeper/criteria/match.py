@@ -36,7 +36,7 @@ class Match(ComputedCriterion):
         if not (accepted := accepted_answers(reference)):
             return Missing("the case has no reference")
         texts = [answer.output]
-        if ("</" in answer.output or "[/" in answer.output) and (said := strip_reasoning(answer.output)):
+        if _may_close_a_tag(answer.output) and (said := strip_reasoning(answer.output)):
             texts.append(said)
         for text in texts:
             output = self._plain(text)
@@ -53,6 +53,11 @@ class Match(ComputedCriterion):
     def _is_text(self, accepted: str, output: str) -> bool:
         accepted = self._plain(accepted)
         return accepted == output or (output in BOOLEANS and BOOLEANS[output] is BOOLEANS.get(accepted))
+
+
+def _may_close_a_tag(text: str) -> bool:
+    """One character is found many times as fast as two."""
+    return ("<" in text and "</" in text) or ("[" in text and "[/" in text)
 
 
 def _is_value(value: Any, text: str) -> bool:

@@ -142,6 +142,8 @@ class Question:
     @property
     def shown_to_judge(self) -> list[PieceText]:
         """Passages or steps that two answers have in common stand once, before them."""
+        if len(self.answers) == 1:
+            return list(self.shown)
         first = {part.name: part.texts for part in self.shown if part.number == 1 and part.name != "output"}
         common = [part for part in self.shown if part.number == 2 and first.get(part.name) == part.texts]
         names = {part.name for part in common}

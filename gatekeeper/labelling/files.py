@@ -4,12 +4,11 @@ import glob
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from pydantic_core import to_json
 
 from gatekeeper.errors import BadInput
@@ -48,8 +47,10 @@ def write_labels(file: Path, text: str) -> None:
         file.unlink(missing_ok=True)
 
 
-def one_at_a_time(home: Home) -> FileLock:
+def one_at_a_time(home: Home) -> AbstractContextManager[object]:
     """Held while labels are merged into a file, so that neither of two at once undoes the other."""
+    from filelock import FileLock
+
     return FileLock(home.folder(FOLDER) / "lock")
 
 
@@ -107,13 +108,15 @@ def abandoned_journals(home: Home) -> Iterator[Path]:
         with suppress(FileNotFoundError):
             aged.append((journal.stat().st_mtime_ns, journal))
     for _, journal in sorted(aged):
-        with suppress(Timeout), _holding(journal):
+        with suppress(TimeoutError), _holding(journal):
             if journal.exists():
                 yield journal
 
 
 @contextmanager
 def _holding(journal: Path) -> Iterator[None]:
+    from filelock import FileLock
+
     lock = journal.with_suffix(".lock")
     with FileLock(lock, timeout=0):
         yield

@@ -8,8 +8,8 @@ from gatekeeper.stats.rates import SLACK, quantile
 
 CONTINUITY = 0.5
 BISECTIONS = 40
-FEW_VALUES = 48
-"""Up to here plain Python is faster than numpy, and pass/fail scores give only three values."""
+FEW_VALUES = 200
+"""Up to here plain Python takes a check less time than loading numpy would. Pass/fail scores give only three values."""
 
 
 class Differences:

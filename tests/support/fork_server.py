@@ -131,7 +131,7 @@ def _build_validators(model):
 def _read_ahead():
     """What the product works out on first use, and then keeps, whatever the folder and the environment."""
     from gatekeeper.calibration.calibrated import Calibration
-    from gatekeeper.config.policy_file import builtin_settings
+    from gatekeeper.config.policy_file import builtin_tiers
     from gatekeeper.domain.past_check import PastCheck
     from gatekeeper.domain.record import Record
     from gatekeeper.domain.rows import Provenance
@@ -140,7 +140,7 @@ def _read_ahead():
     from gatekeeper.store.runs import ROWS, Scores
     from gatekeeper.text.adapters import adapter
 
-    builtin_settings()
+    builtin_tiers()
     for kind in (Record, Scores, *ROWS.values(), CachedAnswer, Calibration, PastCheck, Provenance, Batch):
         adapter(kind)
 
