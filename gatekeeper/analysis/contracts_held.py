@@ -21,7 +21,9 @@ class ContractsHeld(ComputedCriterion):
         rules = [(contract, contract.prepare(folder)) for contract in self.contracts]
 
         def measure(case: Case, answer: Answer) -> float:
-            breaches = (first_breach(rule, case, [answer]) for contract, rule in rules if contract.applies_to(case))
-            return float(all(breach is None for breach in breaches))
+            for contract, rule in rules:
+                if contract.applies_to(case) and first_breach(rule, case, [answer]) is not None:
+                    return 0.0
+            return 1.0
 
         return measure

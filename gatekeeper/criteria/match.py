@@ -8,7 +8,7 @@ from pydantic import Field
 from gatekeeper.config.kinds import ComputedCriterion, Measure
 from gatekeeper.domain.rows import Answer, Case, Missing, is_choice
 from gatekeeper.text.json_difference import first_difference
-from gatekeeper.text.json_text import strip_reasoning
+from gatekeeper.text.json_text import may_close_a_tag, strip_reasoning
 from gatekeeper.text.strict_json import InvalidJSON, loads
 from gatekeeper.text.strings import plain
 
@@ -36,7 +36,7 @@ class Match(ComputedCriterion):
         if not (accepted := accepted_answers(reference)):
             return Missing("the case has no reference")
         texts = [answer.output]
-        if _may_close_a_tag(answer.output) and (said := strip_reasoning(answer.output)):
+        if may_close_a_tag(answer.output) and (said := strip_reasoning(answer.output)):
             texts.append(said)
         for text in texts:
             output = self._plain(text)
@@ -53,11 +53,6 @@ class Match(ComputedCriterion):
     def _is_text(self, accepted: str, output: str) -> bool:
         accepted = self._plain(accepted)
         return accepted == output or (output in BOOLEANS and BOOLEANS[output] is BOOLEANS.get(accepted))
-
-
-def _may_close_a_tag(text: str) -> bool:
-    """One character is found many times as fast as two."""
-    return ("<" in text and "</" in text) or ("[" in text and "[/" in text)
 
 
 def _is_value(value: Any, text: str) -> bool:

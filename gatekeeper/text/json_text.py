@@ -35,11 +35,16 @@ def strip_reasoning(text: str) -> str | None:
             return None
         start = end
     # Some chat templates put the opening tag in the prompt, so the reply has only the closing one.
-    for tag in _tags_outside_objects(text, start):
+    for tag in _tags_outside_objects(text, start) if may_close_a_tag(text) else ():
         if not _closes(tag):
             break
         start = tag.end()
     return text[start:]
+
+
+def may_close_a_tag(text: str) -> bool:
+    """A quick test. One character is found many times as fast as two."""
+    return "/" in text and ("</" in text or "[/" in text)
 
 
 def json_objects(text: str) -> list[dict[str, Any]]:

@@ -29,7 +29,9 @@ def well_formed(text: str) -> str:
 def plain(text: str) -> str:
     """Without what a reader cannot see: space at the ends, the kind of line end, the way that an accent is encoded."""
     text = text.strip().replace("\r\n", "\n")
-    return text if text.isascii() or STACKED_ACCENTS.search(text) else unicodedata.normalize("NFC", text)
+    if text.isascii() or unicodedata.is_normalized("NFC", text) or STACKED_ACCENTS.search(text):
+        return text
+    return unicodedata.normalize("NFC", text)
 
 
 def same_text(one: Any, other: Any) -> bool:
