@@ -8,7 +8,7 @@ import asyncio
 import os
 import threading
 from collections.abc import Coroutine, Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 from gatekeeper.interrupts import deferred_interrupts
 
 T = TypeVar("T")
+WAKE_SECONDS = 0.2
 
 
 def run_async(work: Coroutine[Any, Any, T]) -> T:
@@ -31,8 +32,15 @@ def run_async(work: Coroutine[Any, Any, T]) -> T:
 
     loop.call_soon_threadsafe(start)
     with deferred_interrupts(lambda: loop.call_soon_threadsafe(cancel)):
-        task = ended.result()
+        task = _wait_for(ended)
     return task.result()
+
+
+def _wait_for(future: Future[T]) -> T:
+    """The system can hand a signal to any thread, and its handler then runs only when the main one next wakes."""
+    while not future.done():
+        wait([future], WAKE_SECONDS)
+    return future.result()
 
 
 async def all_or_none(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
