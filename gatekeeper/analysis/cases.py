@@ -107,12 +107,11 @@ class CaseList:
                 yield self._detail(pair, findings, released[pair.case.case_id])
 
     def _rank(self, pair: Pair) -> tuple[int, float, bool]:
-        worst, change = len(OUTCOMES) - 1, 0.0
-        for each in self._findings.get(pair.case.case_id, ()):
-            worst = min(worst, OUTCOMES.index(each.outcome))
+        findings, change = self._findings.get(pair.case.case_id, []), 0.0
+        for each in findings:
             change += (each.candidate or 0) - (each.baseline or 0)
         unchanged = bool(pair.baseline and pair.candidate) and pair.baseline[0].output == pair.candidate[0].output
-        return worst, change, unchanged
+        return OUTCOMES.index(_worst(findings)), change, unchanged
 
     @cached_property
     def _findings(self) -> dict[str, list[Finding]]:
@@ -183,7 +182,11 @@ class CaseList:
 
 
 def _worst(findings: list[Finding]) -> Outcome:
-    return min((each.outcome for each in findings), key=OUTCOMES.index, default="unscored")
+    worst: Outcome = "unscored"
+    for each in findings:
+        if OUTCOMES.index(each.outcome) < OUTCOMES.index(worst):
+            worst = each.outcome
+    return worst
 
 
 def _finding(name: str, score: CaseScore) -> Finding:

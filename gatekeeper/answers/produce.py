@@ -244,7 +244,7 @@ class _ProductRun:
 
         def receive(key: str, answer: Answer) -> None:
             nonlocal answered
-            if self.cache and answer.error is None and not _is_empty(answer) and not self._is_private(answer):
+            if self.cache and answer.error is None and not answer.is_empty and not self._is_private(answer):
                 self.cache.add(key, answer)
             answer.case_id = self.waiting[key][0].case_id
             self.answers[key] = answer
@@ -282,7 +282,7 @@ class _ProductRun:
 
     def _refuse_all_empty(self, answers: list[Answer]) -> None:
         """A pipeline whose first program fails still exits with 0, and any candidate would beat its empty answers."""
-        empty = sum(map(_is_empty, answers))
+        empty = sum(answer.is_empty for answer in answers)
         if self.runner.is_code and empty == len(answers) and self._shows_no_start(empty, len(answers)):
             raise CannotStart("Every one of its answers is empty")
 
@@ -327,10 +327,6 @@ class _ProductRun:
         """Code that was edited while it ran may have given answers of two versions."""
         if self.cache and (finished or self._code() != self.code):
             self.cache.drop()
-
-
-def _is_empty(answer: Answer) -> bool:
-    return not answer.output.strip() and not answer.tool_calls
 
 
 def _fill_tool_calls(answers: list[Answer]) -> None:

@@ -6,21 +6,18 @@ from copy import deepcopy
 from functools import cache
 from typing import Any
 
-import yaml
-
 from gatekeeper.config.keywords import KeywordSettings
 from gatekeeper.config.policy import Policy
 from gatekeeper.config.settings import Settings, open_settings, take_version, validate
-from gatekeeper.inputs.tree import Source
+from gatekeeper.inputs.tree import Folder, Source, require
 from gatekeeper.shipped import shipped
 from gatekeeper.text.spelling import is_slip
 
 
 @cache
 def builtin_tiers() -> dict[str, Any]:
-    """Every command reads these. Our own file needs no line numbers, and libyaml is ten times as quick."""
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    tiers: dict[str, Any] = yaml.load(shipped("policies/builtin.yaml").read_bytes(), loader)["tiers"]
+    path = "policies/builtin.yaml"
+    tiers: dict[str, Any] = open_settings(require(Folder(shipped(path).parents[1]), path), "policy").data["tiers"]
     return tiers
 
 

@@ -108,7 +108,9 @@ def abandoned_journals(home: Home) -> Iterator[Path]:
         with suppress(FileNotFoundError):
             aged.append((journal.stat().st_mtime_ns, journal))
     for _, journal in sorted(aged):
-        with suppress(TimeoutError), _holding(journal):
+        from filelock import Timeout
+
+        with suppress(Timeout), _holding(journal):
             if journal.exists():
                 yield journal
 

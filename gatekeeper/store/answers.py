@@ -59,16 +59,13 @@ class AnswerCache:
         return found
 
     def add(self, question: str, answer: Answer) -> None:
-        self._append([CachedAnswer(question, time.time(), answer)])
+        self.add_all({question: answer}, {})
 
     def add_all(self, answers: dict[str, Answer], parameters: dict[str, Any]) -> None:
         now = time.time()
         entries = [CachedAnswer(question, now, answer) for question, answer in answers.items()]
         if parameters:
             entries.append(CachedAnswer(PARAMETERS, now, parameters=parameters))
-        self._append(entries)
-
-    def _append(self, entries: list[CachedAnswer]) -> None:
         lines = b"\n".join([adapter(CachedAnswer).serializer.to_json(entry, exclude_none=True) for entry in entries])
         try:
             with self._path.open("ab", buffering=0) as stream:
